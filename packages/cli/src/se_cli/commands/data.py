@@ -1,0 +1,5 @@
+"""`se data`."""
+
+import typer
+
+app = typer.Typer(help="Build, transform and audit datasets.", no_args_is_help=True)

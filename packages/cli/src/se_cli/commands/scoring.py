@@ -1,0 +1,5 @@
+"""`se eval score` and `se eval compare`."""
+
+import typer
+
+app = typer.Typer()

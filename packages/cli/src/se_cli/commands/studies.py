@@ -1,0 +1,5 @@
+"""The `se eval` commands that run a study."""
+
+import typer
+
+app = typer.Typer()

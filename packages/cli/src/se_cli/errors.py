@@ -1,0 +1,5 @@
+"""The error type of se_cli."""
+
+
+class StudyError(Exception):
+    """A call, study file, store or bundle that cannot be used. The message names the next step."""

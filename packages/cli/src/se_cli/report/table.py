@@ -1,0 +1,112 @@
+"""One table type, and its CSV, Markdown and LaTeX forms. Text stays text in each of them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from se_cli.files import write_text
+
+Value = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # becomes a file name, so it never comes from a user's text
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    notes: Sequence[str] = ()
+
+    def is_numeric(self, column: int) -> bool:
+        return not any(isinstance(row[column], str) for row in self.rows)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "rows": [dict(zip(self.columns, row, strict=True)) for row in self.rows],
+            "notes": list(self.notes),
+        }
+
+
+def shown(value: Value) -> str:
+    """A value as people read it: two decimals, one line, no control characters."""
+    if value is None:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(value)).strip()
+
+
+def to_csv(table: Table) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_no_formula, row) for row in (table.columns, *table.rows))
+    return text.getvalue()
+
+
+def _no_formula(value: Value) -> Value:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return value
+
+
+def markdown_text(value: Value) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", shown(value))
+
+
+def to_markdown(table: Table) -> str:
+    def line(values: Iterable[Value]) -> str:
+        return "| " + " | ".join(map(markdown_text, values)) + " |"
+
+    rule = "".join("|--:" if table.is_numeric(i) else "|---" for i in range(len(table.columns)))
+    grid = "\n".join([line(table.columns), rule + "|", *map(line, table.rows)])
+    parts = [f"### {markdown_text(table.title)}", grid, *map(markdown_text, table.notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def latex_text(value: Value) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    text: str = unicode_to_latex(
+        shown(value), unknown_char_policy="unihex", unknown_char_warning=False
+    )
+    # After a row's end LaTeX would read [ or * as an option; | is a dash in the default fonts.
+    return re.sub(r"^[\[*]", r"{\g<0>}", text).replace("|", r"\textbar{}")
+
+
+def to_latex(table: Table) -> str:
+    """A float for a document that loads booktabs."""
+
+    def line(values: Iterable[Value]) -> str:
+        return " & ".join(map(latex_text, values)) + r" \\"
+
+    alignment = "".join("r" if table.is_numeric(i) else "l" for i in range(len(table.columns)))
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{latex_text(table.title)}}}",
+        rf"\label{{tab:{table.name}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        line(table.columns),
+        r"\midrule",
+        *map(line, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par{{\footnotesize {latex_text(note)}\par}}" for note in table.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def write_tables(tables: Iterable[Table], folder: Path) -> None:
+    """Write each table as NAME.csv, NAME.md and NAME.tex."""
+    for table in tables:
+        # Spreadsheets take a CSV file for UTF-8 only if it has a byte-order mark, but scripts
+        # would then misread the first header, so there is none.
+        write_text(folder / f"{table.name}.csv", to_csv(table))
+        write_text(folder / f"{table.name}.md", to_markdown(table))
+        write_text(folder / f"{table.name}.tex", to_latex(table))
