@@ -1,0 +1,2 @@
+class EvalError(ValueError):
+    """Input that cannot be scored or compared. The message gives the cause and the next step."""

@@ -1,0 +1,53 @@
+"""What a metric is: counts for each example, and a formula over their sums."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+Formula = Callable[[Floats], Floats]
+"""From counts along the last axis to a score from 0 to 1, for any number of rows at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    rows: Floats  # one for each example
+    formula: Formula
+    variant: str  # all that decides the number, for the signature
+    # "binary" is a share of right answers, "mean" any other mean, and "pooled" neither.
+    kind: Literal["binary", "mean", "pooled"] = "pooled"
+    warnings: Sequence[str] = ()
+    parts: Callable[[Floats], dict[str, Floats]] | None = None
+    example_formula: Formula | None = None  # where `formula` says nothing about one example
+    lowest: float = 0.0
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, or 0 where it is undefined."""
+    result = np.zeros(np.broadcast(numerator, denominator).shape)
+    np.divide(numerator, denominator, out=result, where=denominator != 0)
+    return result
+
+
+def mean_of(
+    values: ArrayLike, variant: str, *, binary: bool = False, warnings: Sequence[str] = ()
+) -> Counts:
+    column = np.asarray(values, dtype=np.float64)
+    rows = np.column_stack([column, np.ones_like(column)])
+    return Counts(rows, _mean, variant, "binary" if binary else "mean", warnings)
+
+
+def _mean(totals: Floats) -> Floats:
+    return ratio(totals[..., 0], totals[..., 1])
+
+
+def empty_warning(predicted: Sequence[str]) -> list[str]:
+    empty = sum(not text or text.isspace() for text in predicted)
+    if not empty:
+        return []
+    return [f"{empty} of {len(predicted)} predictions are empty; they are scored, not skipped."]

@@ -1,0 +1,93 @@
+"""Metrics for code search. The answer to a query is the candidate with the query's own id."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from evalkit.errors import EvalError
+from evalkit.metrics.base import Counts, Floats, mean_of
+from evalkit.metrics.exact import too_few_candidates
+from evalkit.records import Row, candidates
+
+
+def mrr(predictions: Sequence[Row]) -> Counts:
+    ranks, variant = _ranks(predictions)
+    lengths = [len(candidates(predictions[i])) for i in np.flatnonzero(np.isinf(ranks))]
+    warnings = []
+    if lengths:
+        warnings.append(
+            f"The answers to {len(lengths)} queries are not in their lists and count as 0, so MRR "
+            "is a lower bound. Store each answer's 'rank' and the 'pool' size for the true value."
+        )
+    if any(lengths):
+        variant += f"|cutoff:{max(lengths)}"
+    return mean_of(1 / ranks, variant, warnings=warnings)
+
+
+def recall_at(k: int, predictions: Sequence[Row]) -> Counts:
+    ranks, variant = _ranks(predictions)
+    for prediction, rank in zip(predictions, ranks, strict=True):
+        if rank == math.inf and 0 < len(candidates(prediction)) < k:  # noqa: SIM102
+            if not prediction.get("complete"):
+                raise too_few_candidates(f"recall@{k}", prediction)
+    return mean_of(ranks <= k, variant, binary=True)
+
+
+def _ranks(predictions: Sequence[Row]) -> tuple[Floats, str]:
+    """Each answer's rank, infinite where it is not listed, and the variant with the pool."""
+    ranks = np.array([_rank(prediction) for prediction in predictions], dtype=np.float64)
+    # A list without a pool size is the whole pool, unless a missing answer shows it to be cut.
+    cut = any(r == math.inf and candidates(p) for r, p in zip(ranks, predictions, strict=True))
+    pools = []
+    for prediction, rank in zip(predictions, ranks, strict=True):
+        listed = len(candidates(prediction))
+        if "pool" in prediction or "rank" in prediction:
+            pools.append(_whole_number(prediction, "pool"))
+            if pools[-1] < rank < math.inf:
+                raise EvalError(
+                    f"Prediction {prediction['id']!r} has rank {rank:.0f} in a pool of {pools[-1]}."
+                )
+        elif listed:
+            pools.append(max(listed, len(predictions)) if cut else listed)
+    return ranks, f"ties:against|pool:{_describe(pools or [len(predictions)])}"
+
+
+def _describe(pools: list[int]) -> str:
+    if min(pools) == max(pools):
+        return str(pools[0])
+    digest = hashlib.sha256(str(sorted(pools)).encode()).hexdigest()[:6]
+    return f"{min(pools)}-{max(pools)}-{digest}"
+
+
+def _whole_number(prediction: Row, field: str) -> int:
+    value = prediction.get(field)
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or not 1 <= prediction[field] < 2**53:
+        raise EvalError(
+            f"Prediction {prediction['id']!r} needs a whole number from 1 as its {field!r}, "
+            f"and has {value!r:.60}."
+        )
+    return int(prediction[field])
+
+
+def _rank(prediction: Row) -> float:
+    if "rank" in prediction:
+        return _whole_number(prediction, "rank")
+    listed = list(map(str, candidates(prediction)))
+    if len(set(listed)) < len(listed):
+        raise EvalError(f"Prediction {prediction['id']!r} lists a candidate twice.")
+    if str(prediction["id"]) not in listed:
+        return math.inf
+    place = listed.index(str(prediction["id"]))
+    scores = [output.get("score") for output in prediction["outputs"]]
+    if None in scores:
+        return place + 1
+    if scores != sorted(scores, reverse=True):
+        raise EvalError(
+            f"Prediction {prediction['id']!r} does not list its candidates by falling score. "
+            "Put the best first, and negate scores that are distances."
+        )
+    return int(sum(score >= scores[place] for score in scores))

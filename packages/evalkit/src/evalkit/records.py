@@ -1,0 +1,129 @@
+"""Examples and predictions as plain mappings, and joining them by id."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
+
+from evalkit.errors import EvalError
+
+Row = Mapping[str, Any]
+"""What functions accept: any mapping with the fields of an `Example` or a `Prediction`."""
+
+MAX_TEXT_LENGTH = 1_000_000
+
+
+class Example(TypedDict):
+    id: str
+    input: str
+    target: str | int
+    meta: NotRequired[dict[str, Any]]
+
+
+class Output(TypedDict):
+    value: str | float
+    score: NotRequired[float]
+
+
+class Prediction(TypedDict):
+    id: str
+    outputs: list[Output]  # best first
+    rank: NotRequired[int]  # code search: the answer's place among `pool` candidates
+    pool: NotRequired[int]
+    complete: NotRequired[bool]  # the system has no more candidates than these
+
+
+def listing(names: Iterable[str], most: int = 3) -> str:
+    """The first few names, for a message."""
+    quoted = [repr(name[:60]) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def by_id(rows: Sequence[Row], kind: str) -> dict[str, Row]:
+    try:
+        found = {str(row["id"]): row for row in rows}
+    except (KeyError, TypeError) as error:
+        raise EvalError(f"Each of the {kind} must be a mapping with an 'id'.") from error
+    if len(found) < len(rows):
+        repeated = (id_ for id_, n in Counter(str(row["id"]) for row in rows).items() if n > 1)
+        raise EvalError(f"The {kind} repeat the id {listing(repeated)}. Keep one row for each id.")
+    return found
+
+
+def join(predictions: Sequence[Row], references: Sequence[Row]) -> list[Row]:
+    """The predictions in the references' order."""
+    if not references:
+        raise EvalError("There are no references to score against.")
+    wanted, given = by_id(references, "references"), by_id(predictions, "predictions")
+    if wanted.keys() != given.keys():
+        faults = [f"There are {len(given)} predictions for {len(wanted)} references"]
+        if missing := [id_ for id_ in wanted if id_ not in given]:
+            faults.append(f"no prediction has the id {listing(missing)}")
+        if extra := [id_ for id_ in given if id_ not in wanted]:
+            faults.append(f"no reference has the id {listing(extra)}")
+        raise EvalError("; ".join(faults) + ". Give one prediction for each reference.")
+    return [given[id_] for id_ in wanted]
+
+
+def check_outputs(prediction: Row) -> None:
+    outputs = prediction.get("outputs", () if "rank" in prediction else None)
+    try:
+        if outputs is None or not all("value" in output.keys() for output in outputs):  # noqa: SIM118
+            raise TypeError
+        scores = [output["score"] for output in outputs if output.get("score") is not None]
+        undefined = any(map(math.isnan, scores))
+    except (TypeError, AttributeError, OverflowError) as error:
+        raise EvalError(
+            f"Prediction {prediction['id']!r} needs 'outputs': a list of objects, each with a "
+            "'value' and, if any, a numeric 'score'."
+        ) from error
+    if undefined:
+        raise EvalError(
+            f"Prediction {prediction['id']!r} has a NaN score, so its candidates have no order. "
+            "Check the model's output."
+        )
+
+
+def target(reference: Row) -> Any:
+    if reference.get("target") is None:
+        raise EvalError(f"Reference {reference['id']!r} has no 'target'.")
+    return reference["target"]
+
+
+def candidates(prediction: Row) -> list[Any]:
+    return [output["value"] for output in prediction.get("outputs", ())]
+
+
+def best(prediction: Row) -> Any:
+    """The first candidate, or None where the system gave none."""
+    outputs = prediction.get("outputs")
+    return outputs[0]["value"] if outputs else None
+
+
+def as_text(value: Any, row: Row) -> str:
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_LENGTH:
+            raise EvalError(
+                f"Example {row['id']!r} has a text of {len(value):,} characters, and the limit is "
+                f"{MAX_TEXT_LENGTH:,}. Check that the file has one example a row."
+            )
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, int | float) and value == value:
+        return str(value)
+    raise EvalError(f"Example {row['id']!r} has {value!r:.60} where a text is needed.")
+
+
+def texts(predictions: Sequence[Row], references: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """The best candidates and their targets."""
+    return (
+        [as_text(best(row), row) for row in predictions],
+        [as_text(target(row), row) for row in references],
+    )
+
+
+def single(id_: str, value: str | int) -> Prediction:
+    """The prediction of a system that has one answer."""
+    return {"id": id_, "outputs": [{"value": value}], "complete": True}
