@@ -146,12 +146,14 @@ def _identified(
     path: Path, records: Iterable[Record], id_column: str | None
 ) -> Iterator[_Identified]:
     """Each record's line, id and other fields. Either every row has an id, or none has."""
-    names = _named(id_column, _ID)
     lines: dict[str, int] = {}
     has_ids = None
     for line, record in records:
         fields = {_field_name(name): value for name, value in record.items()}
-        key = _required(path, line, fields, names) if id_column else _first(fields, names)
+        if id_column and not fields.keys() <= {"id", TEXT}:
+            key: str | None = _required(path, line, fields, [field_name(id_column)])
+        else:
+            key = _first(fields, _ID)
         value = fields.pop(key) if key else None
         has_ids = key is not None if has_ids is None else has_ids
         if not has_ids and key is None:
@@ -180,8 +182,8 @@ def _required(path: Path, line: int, fields: Mapping[str, Any], names: Sequence[
     key = _first(fields, names)
     if key is None:
         raise EvalError(
-            f"{path}, line {line}: no field named {names[0]!r} among {listing(fields, 12) or 'none'}"
-            ". Say which column to read."
+            f"{path}, line {line}: no field is named {names[0]!r}. Say which column to read; "
+            f"the others are: {listing(fields, 12) or 'none'}."
         )
     return key
 

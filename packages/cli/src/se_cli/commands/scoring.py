@@ -1,5 +1,128 @@
 """`se eval score` and `se eval compare`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from se_cli.commands.terminal import JsonFlag
+
 app = typer.Typer()
+
+_LAYOUTS = "jsonl, csv, tsv (id<TAB>text) or lines. Recognised if not given."
+
+Task = Annotated[
+    str,
+    typer.Option(
+        help="summarization, bug-fixing, bug-detection, code-search or vulnerability-repair."
+    ),
+]
+References = Annotated[
+    Path, typer.Option(help="The right answers: a file, or a dataset folder for its test split.")
+]
+Metrics = Annotated[
+    list[str] | None, typer.Option("--metric", help="Repeat for several. Default: the task's.")
+]
+Language = Annotated[
+    str | None,
+    typer.Option(help="For codebleu: java, c or python. Default: the dataset's, or java."),
+]
+Train = Annotated[
+    Path | None, typer.Option(help="Training examples, for the baselines that need them.")
+]
+Baselines = Annotated[bool, typer.Option(help="Score the trivial baselines too.")]
+By = Annotated[
+    list[str] | None,
+    typer.Option(help="Break scores down by length, in_train or a field such as cwe."),
+]
+Paraphrases = Annotated[Path | None, typer.Option(help="METEOR's paraphrase table.")]
+Format = Annotated[str | None, typer.Option("--format", help=f"Of predictions: {_LAYOUTS}")]
+ReferencesFormat = Annotated[str | None, typer.Option(help="The same, of references.")]
+PredictionColumn = Annotated[str | None, typer.Option(help="The field that holds predictions.")]
+ReferenceColumn = Annotated[str | None, typer.Option(help="The field that holds references.")]
+InputColumn = Annotated[str | None, typer.Option(help="The references' field that holds inputs.")]
+IdColumn = Annotated[str | None, typer.Option(help="The field that holds ids.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(help="A folder for the tables (CSV, Markdown, LaTeX) and per-example scores."),
+]
+
+
+@app.command()
+def score(
+    predictions: Annotated[Path, typer.Argument(help="One system's output.")],
+    task: Task,
+    references: References,
+    metrics: Metrics = None,
+    language: Language = None,
+    train: Train = None,
+    baselines: Baselines = True,
+    by: By = None,
+    paraphrases: Paraphrases = None,
+    format: Format = None,
+    references_format: ReferencesFormat = None,
+    prediction_column: PredictionColumn = None,
+    reference_column: ReferenceColumn = None,
+    input_column: InputColumn = None,
+    id_column: IdColumn = None,
+    out: Out = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score one system's predictions, beside the trivial baselines."""
+    from se_cli.commands.scoring_inputs import Layout, load_job
+    from se_cli.commands.scoring_output import show_score
+    from se_cli.commands.scoring_results import evaluate
+
+    layout = Layout(
+        format, references_format, prediction_column, reference_column, input_column, id_column
+    )
+    job = load_job(task, references, layout, metrics, language, train, paraphrases, by)
+    results = evaluate(job, {predictions.stem: [predictions]}, with_baselines=baselines)
+    show_score(results, out, as_json=as_json)
+
+
+@app.command()
+def compare(
+    systems: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="A B [C...]",
+            help="Each a FILE or NAME=FILE. Files under one NAME are one system's seeds.",
+        ),
+    ],
+    task: Task,
+    references: References,
+    metrics: Metrics = None,
+    language: Language = None,
+    test: Annotated[
+        str,
+        typer.Option(help="auto, mcnemar, wilcoxon, wilcoxon-blocks, bootstrap or permutation."),
+    ] = "auto",
+    resamples: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000,
+    seed: Annotated[int, typer.Option(min=0, help="For resampling.")] = 0,
+    train: Train = None,
+    baselines: Baselines = True,
+    by: By = None,
+    paraphrases: Paraphrases = None,
+    format: Format = None,
+    references_format: ReferencesFormat = None,
+    prediction_column: PredictionColumn = None,
+    reference_column: ReferenceColumn = None,
+    input_column: InputColumn = None,
+    id_column: IdColumn = None,
+    out: Out = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Test whether systems differ on the same references."""
+    from se_cli.commands.scoring_inputs import Layout, load_job, name_systems
+    from se_cli.commands.scoring_output import show_comparison
+    from se_cli.commands.scoring_results import compare_systems, evaluate
+
+    files = name_systems(systems)
+    layout = Layout(
+        format, references_format, prediction_column, reference_column, input_column, id_column
+    )
+    job = load_job(task, references, layout, metrics, language, train, paraphrases, by)
+    results = evaluate(job, files, with_baselines=baselines)
+    comparisons = compare_systems(results, test=test, resamples=resamples, seed=seed)
+    show_comparison(results, comparisons, out, as_json=as_json)
