@@ -152,12 +152,16 @@ def _value_and_interval(entry: dict[str, Any]) -> list[Value]:
 def _comparison_table(comparisons: Sequence[Comparison]) -> Table:
     columns = ("metric", "a", "b", "a - b", "95% low", "95% high", "effect", "test", "p", "Holm p")
     rows = [
-        (c.metric, c.a, c.b, c.difference, *c.interval, c.effect_size, c.test)
-        + tuple(f"{p:.3g}" if p >= 1e-300 else "<1e-300" for p in (c.p, c.p_adjusted))
+        (c.metric, c.a, c.b, c.difference, *c.interval, c.effect_size, c.test, *_p_values(c))
         for c in comparisons
     ]
     note = "The effect is the rank-biserial correlation. Holm's correction covers this table."
     return Table("comparisons", "Paired comparisons", columns, rows, [note])
+
+
+def _p_values(comparison: Comparison) -> list[str]:
+    """As text, since two decimals would show most of them as 0."""
+    return [f"{p:.3g}" if p >= 1e-300 else "<1e-300" for p in (comparison.p, comparison.p_adjusted)]
 
 
 def _example_table(results: Results) -> Table:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from evalkit.errors import EvalError
-from evalkit.metrics import exact, labels, overlap, ranks
+from evalkit.metrics import codebleu, exact, labels, meteor, overlap, ranks
 from evalkit.metrics.base import Counts
 from evalkit.records import Row, texts
 
 _DEFAULTS = {
-    "summarization": ("bleu-smoothed", "rouge-l"),
-    "bug-fixing": ("exact-match", "bleu-corpus"),
+    "summarization": ("bleu-smoothed", "meteor", "rouge-l"),
+    "bug-fixing": ("exact-match", "bleu-corpus", "codebleu"),
     "bug-detection": ("accuracy", "precision", "recall", "f1", "mcc"),
     "code-search": ("mrr", "recall@1", "recall@5", "recall@10"),
     "vulnerability-repair": ("accuracy@1",),
@@ -80,4 +80,8 @@ def count(
         return ranks.mrr(predictions)
     if name in _FOR_DETECTION:
         return labels.classification(name, predictions, references)
+    if name == "meteor":
+        return meteor.meteor(*texts(predictions, references), paraphrases)
+    if name == "codebleu":
+        return codebleu.codebleu(*texts(predictions, references), language)
     return _OF_TEXTS[name](*texts(predictions, references))

@@ -1,0 +1,51 @@
+"""The subtrees and data-flow edges of a text, from one parse."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+import tree_sitter
+
+from evalkit.metrics.codebleu.flow import Edge, Flow, NoFlowError, TooComplexError
+from evalkit.metrics.codebleu.languages import Language
+
+MAX_DEPTH = 1000  # tree-sitter prints a subtree by recursion in C
+MAX_PARSED_LENGTH = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    subtrees: list[int]  # hashes: the S-expressions together grow with the square of the depth
+    edges: list[Edge]
+    broken: bool = False
+    too_complex: bool = False
+
+
+def new_parser(language: Language) -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(import_module(language.grammar).language()))
+
+
+def analyse(text: str, language: Language, parser: tree_sitter.Parser) -> Structure:
+    if len(text) > MAX_PARSED_LENGTH:
+        return _opaque(text)
+    code = language.strip_comments(text.strip())
+    root = parser.parse(code.encode(errors="replace")).root_node
+    nodes, level = [], [root]
+    for _ in range(MAX_DEPTH):
+        nodes += level
+        level = [child for node in level for child in node.children if child.child_count]
+        if not level:
+            break
+    else:
+        return _opaque(text)
+    subtrees = list(map(hash, map(str, nodes)))
+    flow = Flow(code, language.rules, language.walked_first)
+    try:
+        flow.walk(root)
+    except (NoFlowError, TooComplexError) as stop:
+        return Structure(subtrees, [], root.has_error, isinstance(stop, TooComplexError))
+    return Structure(subtrees, flow.edges(), root.has_error)
+
+
+def _opaque(text: str) -> Structure:
+    """One subtree, which matches only the same tokens."""
+    return Structure([hash(tuple(text.split()))], [], too_complex=True)
