@@ -88,6 +88,11 @@ def test_a_prompt_speaks_only_of_tags_that_the_input_has(server, source, shown):
     assert not re.search("CWE|S2SV", server.requests[0].question)
 
 
+def test_a_literal_that_goes_on_over_a_line_break_gets_it_back(server):
+    run(server, "vulnerability-repair", [{"id": "a", "input": r'CWE-20 f ( "a\\\nb" ) ;'}])
+    assert server.requests[0].code == 'f ( "a\\\nb" ) ;'
+
+
 def test_code_with_fences_and_placeholders_stays_text(server):
     code = 'doc = """\n```\n$code {x} é\n```\n"""'
     assert run(server, examples=[{"id": "a", "input": code}])[0]["outputs"][0]["value"] == code

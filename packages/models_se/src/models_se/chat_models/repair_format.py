@@ -6,7 +6,7 @@ START_BUG = "<S2SV_StartBug>"
 START_EDIT = "<S2SV_ModStart>"
 
 _CWE = re.compile(r"\s*CWE-(\d+)\s+")
-_ESCAPES = {"\\": "\\", "'": "'", "t": "\t"}
+_ESCAPES = {"\\": "\\", "'": "'", "t": "\t", "n": "\n", "r": "\r"}
 
 
 def is_tagged(source: str) -> bool:
@@ -26,7 +26,7 @@ def read(source: str) -> tuple[str | None, str]:
 
 def unescape(tokens: str) -> str:
     """Restore literals. A model would copy the escapes, and lexing its reply would double them."""
-    plain = re.sub(r"\\([\\'t])", lambda escape: _ESCAPES[escape[1]], tokens)
+    plain = re.sub(r"\\([\\'tnr])", lambda escape: _ESCAPES[escape[1]], tokens)
     return plain.replace("<S2SV_blank>", " ")
 
 
