@@ -1,0 +1,30 @@
+"""The order of training. It follows from the seed and the epoch alone, so a resume needs no state."""
+
+import random
+from collections.abc import Sequence
+
+from models_se.settings import TrainSettings
+from models_se.vocabulary import Row
+
+_BATCHES_PER_POOL = 50
+
+
+def steps_per_epoch(examples: int, settings: TrainSettings) -> int:
+    return -(-examples // (settings.batch_size * settings.accumulation))
+
+
+def epoch_steps(rows: Sequence[Row], settings: TrainSettings, epoch: int) -> list[list[list[Row]]]:
+    """The batches of each step. A batch's rows are of similar length, so little is padding."""
+    generator = random.Random(f"{settings.seed} {epoch}")
+    shuffled = generator.sample(rows, len(rows))
+    size, batches = settings.batch_size, []
+    for i in range(0, len(shuffled), size * _BATCHES_PER_POOL):
+        pool = sorted(shuffled[i : i + size * _BATCHES_PER_POOL], key=_length)
+        batches += [pool[j : j + size] for j in range(0, len(pool), size)]
+    generator.shuffle(batches)
+    together = settings.accumulation
+    return [batches[i : i + together] for i in range(0, len(batches), together)]
+
+
+def _length(row: Row) -> int:
+    return len(row.source) + len(row.target)

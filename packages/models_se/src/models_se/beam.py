@@ -1,0 +1,135 @@
+"""Batched beam search. It ranks, finishes and stops as transformers' generate() does by default."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from models_se.networks.base import Network, Padded
+from models_se.settings import DecodeSettings
+from models_se.vocabulary import Frame
+
+_BLOCK = 64
+
+
+class Hypothesis(NamedTuple):
+    score: float
+    ids: list[int]  # without the start token; with the end token unless the length ran out
+
+
+def search(
+    network: Network, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
+) -> list[list[Hypothesis]]:
+    """For each source, its finished hypotheses, best first."""
+    if not network.shares_source:
+        return _generate(network, source, frame, steps, settings)
+    beam, device = settings.beam, source.ids.device
+    cache = network.start(source)
+    finished: list[list[Hypothesis]] = [[] for _ in source.ids]
+    running = list(range(len(finished)))
+    tokens = torch.full((len(running), 1, 1), frame.start, device=device)
+    scores = torch.zeros(len(running), 1, device=device)
+    for length in range(1, steps + 1):
+        cache.advance(tokens)
+        # Twice the beam, so that a whole beam is left even if every hypothesis could end here.
+        scores, parents, words = _best(network.step(cache), scores, 2 * beam)
+        ends = (words == frame.end) | (length == steps)
+        divisor = length**settings.length_penalty
+
+        rows, ranks = (ends & scores.isfinite())[:, :beam].nonzero(as_tuple=True)
+        if len(rows):
+            whole = torch.cat([tokens[rows, parents[rows, ranks], 1:], words[rows, ranks, None]], 1)
+            ended = map(Hypothesis, (scores[rows, ranks] / divisor).tolist(), whole.tolist())
+            for row, hypothesis in zip(rows.tolist(), ended, strict=True):
+                finished[running[row]].append(hypothesis)
+            for row in set(rows.tolist()):
+                finished[running[row]].sort(key=lambda hypothesis: -hypothesis.score)
+                del finished[running[row]][beam:]
+
+        scores, ranks = scores.masked_fill(ends, -torch.inf).topk(min(beam, scores.shape[1]))
+        parents, words = parents.gather(1, ranks), words.gather(1, ranks)
+        examples = torch.arange(len(running), device=device)[:, None]
+        tokens = torch.cat([tokens[examples, parents], words[..., None]], 2)
+        cache.follow(parents)
+
+        hopeful = [
+            row
+            for row, best in enumerate((scores[:, 0] / divisor).tolist())
+            if best > _score_to_beat(finished[running[row]], beam)
+        ]
+        if not hopeful:
+            break
+        if len(hopeful) < len(running):
+            running = [running[row] for row in hopeful]
+            kept = torch.tensor(hopeful, device=device)
+            tokens, scores = tokens[kept], scores[kept]
+            cache.keep(kept)
+    return finished
+
+
+def _score_to_beat(finished: list[Hypothesis], beam: int) -> float:
+    return finished[-1].score if len(finished) == beam else -torch.inf
+
+
+def _best(log_probabilities: Tensor, scores: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The scores, beams and tokens of each example's best `count` continuations."""
+    size = log_probabilities.shape[2]
+    totals = log_probabilities.add_(scores[..., None]).flatten(1)
+    blocks = totals.shape[1] // _BLOCK
+    if blocks <= 2 * count:
+        scores, places = totals.topk(min(count, totals.shape[1]))
+        return scores, places // size, places % size
+    # A maximum costs far less than a top-k, and the best lie in the blocks with the best maxima.
+    best_blocks = totals.unfold(1, _BLOCK, _BLOCK).amax(2).topk(count, sorted=False).indices
+    columns = torch.arange(_BLOCK, device=totals.device)
+    rest = torch.arange(blocks * _BLOCK, totals.shape[1], device=totals.device)
+    places = (best_blocks[..., None] * _BLOCK + columns).flatten(1)
+    places = torch.cat([places, rest.expand(len(totals), -1)], 1)
+    scores, chosen = totals.gather(1, places).topk(count)
+    places = places.gather(1, chosen)
+    return scores, places // size, places % size
+
+
+def _generate(
+    network: Any, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
+) -> list[list[Hypothesis]]:
+    from transformers import GenerationConfig
+
+    model, beam = network.backbone, settings.beam
+    ids, mask = source.ids, source.mask.long()
+    prompt = 1
+    if not model.config.is_encoder_decoder:
+        # A prompt ends with the start token, and its padding goes in front.
+        order = mask.argsort(dim=1, stable=True)
+        ids = torch.nn.functional.pad(ids.gather(1, order), (0, 1), value=frame.start)
+        mask = torch.nn.functional.pad(mask.gather(1, order), (0, 1), value=1)
+        prompt = ids.shape[1]
+    # The checkpoint's own sampling, penalties and forced tokens would make models incomparable.
+    model.generation_config = GenerationConfig(
+        num_beams=beam,
+        num_return_sequences=beam,
+        length_penalty=settings.length_penalty if beam > 1 else None,
+        max_new_tokens=steps,
+        pad_token_id=frame.pad,
+        eos_token_id=frame.end,
+        decoder_start_token_id=frame.start,
+        return_dict_in_generate=True,
+        output_scores=True,
+    )
+    output = model.generate(input_ids=ids, attention_mask=mask)
+    written = [
+        row[: row.index(frame.end) + 1] if frame.end in row else row
+        for row in output.sequences[:, prompt:].tolist()
+    ]
+    if beam > 1:
+        scores = output.sequences_scores.tolist()
+    else:
+        each = model.compute_transition_scores(
+            output.sequences, output.scores, normalize_logits=True
+        )
+        scores = [
+            float(row[: len(ids)].sum()) / len(ids) ** settings.length_penalty
+            for row, ids in zip(each, written, strict=True)
+        ]
+    hypotheses = list(map(Hypothesis, scores, written))
+    return [hypotheses[i : i + beam] for i in range(0, len(hypotheses), beam)]

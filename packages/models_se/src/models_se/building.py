@@ -1,0 +1,133 @@
+"""The network and vocabulary that a training starts from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from models_se import spelling, storage
+from models_se.catalogue import Architecture, ModelInfo, Shape, entry_of, files_of
+from models_se.folder import read_record
+from models_se.networks.base import Network
+from models_se.networks.scratch import Scratch
+from models_se.settings import ModelSpec, TrainSettings
+from models_se.tasks import Head
+from models_se.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Built:
+    network: Network
+    vocabulary: Vocabulary
+    new_tokens: Sequence[int] = ()
+    merge_adapters: Callable[[], object] = lambda: None
+
+
+def build(
+    spec: ModelSpec,
+    info: ModelInfo,
+    head: Head,
+    texts: Sequence[str],
+    settings: TrainSettings,
+    start_from: Path | None,
+) -> Built:
+    assert info.architecture is not None
+    shape = entry_of(spec.name).shape
+    if start_from is not None:
+        record = read_record(start_from)
+        network, vocabulary = storage.restore(start_from, record, spec.trust_remote_code, head)
+        built = _extended(network, vocabulary, texts, shape.vocabulary if shape else None)
+    elif shape is not None:
+        built = _from_scratch(spec, shape, info.architecture, head, texts, settings)
+    else:
+        built = _from_checkpoint(spec, info, head, texts, settings)
+    built = replace(built, vocabulary=_fitted(built, head, settings))
+    return _with_adapters(built, spec.lora) if spec.lora else built
+
+
+def _from_scratch(
+    spec: ModelSpec,
+    shape: Shape,
+    architecture: Architecture,
+    head: Head,
+    texts: Sequence[str],
+    settings: TrainSettings,
+) -> Built:
+    words = shape.words if spec.tokenization is None else spec.tokenization == "word"
+    vocabulary = spelling.new_vocabulary(
+        texts, shape.vocabulary, settings.source_length, settings.target_length, words=words
+    )
+    unknown = 0
+    if words and shape.words and shape.copy:
+        vocabulary = replace(vocabulary, copies_unknown=True)
+        unknown = vocabulary.tokenizer.token_to_id(vocabulary.tokenizer.model.unk_token)
+    return Built(Scratch(shape, architecture, head, vocabulary.size, unknown), vocabulary)
+
+
+def _from_checkpoint(
+    spec: ModelSpec, info: ModelInfo, head: Head, texts: Sequence[str], settings: TrainSettings
+) -> Built:
+    from models_se import backbones
+
+    assert info.architecture is not None
+    folder, trust = files_of(info), spec.trust_remote_code
+    prefix_mode = spec.prefix_mode or entry_of(spec.name).prefix_mode
+    backbone = backbones.read(folder, info.architecture, trust, weights=spec.pretrained)
+    tokenizer, frame = backbones.read_tokenizer(
+        folder,
+        backbone.config,
+        info.architecture,
+        head,
+        prefix_mode=prefix_mode,
+        trust_remote_code=trust,
+    )
+    network = backbones.wrap(backbone, info.architecture, head, frame, prefix_mode)
+    vocabulary = Vocabulary(tokenizer, frame, settings.source_length, settings.target_length)
+    # A tokenizer may have more special tokens than its model has embeddings.
+    unseen = range(backbone.get_input_embeddings().num_embeddings, vocabulary.size)
+    if unseen:
+        network.change_vocabulary(vocabulary.size, {i: [] for i in unseen})
+    if spec.tokenization != "word":
+        built = _extended(network, vocabulary, texts, None)
+        return replace(built, new_tokens=[*unseen, *built.new_tokens])
+    vocabulary, origins = spelling.as_words(vocabulary, texts)
+    network.change_vocabulary(vocabulary.size, origins)
+    network = backbones.wrap(backbone, info.architecture, head, vocabulary.frame, prefix_mode)
+    return Built(network, vocabulary, sorted(origins))
+
+
+def _extended(
+    network: Network, vocabulary: Vocabulary, texts: Sequence[str], most_words: int | None
+) -> Built:
+    vocabulary, origins = spelling.extended(vocabulary, texts, most_words or 50_000)
+    if origins:
+        network.change_vocabulary(vocabulary.size, origins)
+    return Built(network, vocabulary, sorted(origins))
+
+
+def _fitted(built: Built, head: Head, settings: TrainSettings) -> Vocabulary:
+    """The lengths that were asked for, as far as the network has positions."""
+    source, target = settings.source_length, settings.target_length
+    limit = built.network.positions
+    if limit and head == "generation" and built.network.target_follows_source:
+        target = min(target, max(limit - source, limit // 2))
+        source = min(source, limit - target)
+    elif limit:
+        source, target = min(source, limit), min(target, limit)
+    return replace(built.vocabulary, source_length=source, target_length=target)
+
+
+def _with_adapters(built: Built, rank: int) -> Built:
+    import peft
+
+    backbone: Any = built.network.backbone
+    config = peft.LoraConfig(
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules="all-linear",
+        trainable_token_indices=list(built.new_tokens) or None,
+        fan_in_fan_out=backbone.config.model_type == "gpt2",
+    )
+    # This changes the backbone in place. Our own layers, outside it, stay trainable.
+    adapted = peft.get_peft_model(backbone, config)
+    return replace(built, merge_adapters=adapted.merge_and_unload)

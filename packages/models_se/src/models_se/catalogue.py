@@ -1,0 +1,109 @@
+"""From a name to a model: the short names, Hugging Face names and folders. No torch is needed."""
+
+import difflib
+import hashlib
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from models_se import hub
+from models_se.errors import ModelError
+
+Architecture = Literal["encoder", "decoder", "encoder-decoder"]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A model that is built from scratch."""
+
+    width: int
+    heads: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+    vocabulary: int  # at most
+    dropout: float = 0.0
+    words: bool = False  # its own tokens are whole words, and with `copy` it copies unknown ones
+    copy: bool = False
+    copy_context: int = 0  # how many of the last tokens help to find the place to copy from
+
+
+@dataclass(frozen=True)
+class Entry:
+    about: str = ""
+    architecture: Architecture | None = None
+    checkpoint: str | None = None
+    shape: Shape | None = None
+    prefix_mode: bool = False
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    architecture: Architecture | None  # None if it is not known offline
+    checkpoint: str | None  # None from scratch
+    revision: str | None  # a commit, or a hash of a folder or a shape; None if not known offline
+    download_bytes: int | None  # still to fetch; None if not known
+    about: str = ""
+
+
+@cache
+def _entries() -> Mapping[str, Entry]:
+    text = resources.files("models_se").joinpath("models.toml").read_text(encoding="utf-8")
+    return {
+        name: Entry(**fields | {"shape": Shape(**fields["shape"]) if "shape" in fields else None})
+        for name, fields in tomllib.loads(text).items()
+    }
+
+
+def short_names() -> tuple[str, ...]:
+    return tuple(_entries())
+
+
+def entry_of(name: str) -> Entry:
+    return _entries().get(name.lower()) or Entry(checkpoint=name)
+
+
+def describe(name: str, *, offline: bool = False) -> ModelInfo:
+    """What `name` stands for, from the local cache if it is there and else from the Hub."""
+    entry = entry_of(name)
+    if entry.checkpoint is None:
+        assert entry.shape is not None
+        shape = json.dumps([entry.architecture, asdict(entry.shape)], sort_keys=True)
+        revision = hashlib.sha256(shape.encode()).hexdigest()
+        return ModelInfo(name, entry.architecture, None, revision, 0, entry.about)
+    try:
+        found = hub.look_up(entry.checkpoint, offline=offline)
+    except hub.UnavailableError as error:
+        close = difflib.get_close_matches(name.lower(), _entries().keys() - {name.lower()}, 1, 0.8)
+        hint = f" Did you mean {close[0]}?" if close and not entry.about else ""
+        raise ModelError(f"{error}{hint}") from error
+    if found is None:
+        return ModelInfo(name, entry.architecture, entry.checkpoint, None, None, entry.about)
+    architecture = entry.architecture or _architecture(found.config)
+    return ModelInfo(
+        name, architecture, entry.checkpoint, found.revision, found.download_bytes, entry.about
+    )
+
+
+def _architecture(config: Mapping[str, Any]) -> Architecture:
+    kind = config.get("model_type", "")
+    classes = " ".join([*(config.get("architectures") or ()), *config.get("auto_map", ())])
+    if config.get("is_encoder_decoder") or "ConditionalGeneration" in classes or kind == "t5":
+        return "encoder-decoder"
+    if "CausalLM" in classes or "LMHeadModel" in classes:
+        return "decoder"
+    # A checkpoint that was saved without its output layer names only its family.
+    decoders = ("gpt", "llama", "qwen", "mistral", "codegen", "starcoder", "gemma", "phi", "opt")
+    return "decoder" if kind.startswith(decoders) else "encoder"
+
+
+def files_of(info: ModelInfo) -> Path:
+    """The checkpoint's folder on this machine, downloaded if need be."""
+    assert info.checkpoint is not None and info.revision is not None
+    return hub.fetch(info.checkpoint, info.revision)

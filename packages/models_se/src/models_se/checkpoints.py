@@ -1,0 +1,91 @@
+"""What a training leaves on the disk in order to go on after a kill."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from models_se.folder import replacing
+from models_se.storage import reading, writing
+
+_LATEST = "checkpoint.safetensors"
+
+
+@dataclass
+class State:
+    step: int = 0
+    seconds: float = 0.0
+    at_once: int | None = None
+    best_step: int | None = None
+    best_score: float | None = None
+    epochs_since_best: int = 0
+    recent_losses: list[float] = field(default_factory=list)
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Checkpoints:
+    """Only the weights that train are stored; the others are built again as they were."""
+
+    def __init__(self, folder: Path, network: torch.nn.Module, optimizer: torch.optim.Optimizer):
+        self.folder, self.optimizer = folder, optimizer
+        self.weights = {name: w for name, w in network.named_parameters() if w.requires_grad}
+
+    def save(self, state: State) -> None:
+        if state.best_step == state.step:
+            self._write(self._best(state), self.weights)
+        moments = {
+            f"optimizer/{number}/{name}": value
+            for number, values in self.optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        metadata = {"state": json.dumps(asdict(state))}
+        self._write(self.folder / _LATEST, self.weights | moments, metadata)
+        # Until the line above is done, the checkpoint before it may need an earlier best.
+        for path in self.folder.glob("best-*.safetensors"):
+            if path != self._best(state):
+                path.unlink()
+
+    def resume(self) -> State:
+        path = self.folder / _LATEST
+        if not path.exists():
+            return State()
+        with reading(self.folder):
+            with safe_open(path, "pt") as file:
+                state = State(**json.loads(file.metadata()["state"]))
+            tensors = load_file(path)
+            self._assign(tensors)
+            moments: dict[int, dict[str, Tensor]] = {}
+            for key in tensors.keys() - self.weights.keys():
+                _, number, name = key.split("/")
+                moments.setdefault(int(number), {})[name] = tensors[key].clone()
+            self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        return state
+
+    def restore_best(self, state: State) -> None:
+        if state.best_step not in (None, state.step):
+            with reading(self.folder):
+                self._assign(load_file(self._best(state)))
+
+    def remove(self) -> None:
+        for path in (self.folder / _LATEST, *self.folder.glob("best-*.safetensors")):
+            path.unlink(missing_ok=True)
+
+    def _best(self, state: State) -> Path:
+        return self.folder / f"best-{state.best_step}.safetensors"
+
+    def _assign(self, tensors: Mapping[str, Tensor]) -> None:
+        for name, weight in self.weights.items():
+            weight.data.copy_(tensors[name])
+
+    def _write(
+        self, path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None
+    ) -> None:
+        with writing(self.folder), replacing(path) as partial:
+            plain = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
+            save_file(plain, partial, metadata)

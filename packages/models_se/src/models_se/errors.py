@@ -1,0 +1,9 @@
+"""The package's exceptions."""
+
+
+class ModelError(Exception):
+    """A model, a setting or an example that cannot be used; the message says what to do."""
+
+
+class ModelRunError(ModelError, RuntimeError):
+    """Work that started on usable input and failed."""

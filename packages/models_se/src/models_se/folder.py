@@ -1,0 +1,85 @@
+"""A trained model, and the record in its folder that says what it is."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from models_se.errors import ModelError
+
+if TYPE_CHECKING:
+    from models_se.networks.base import Network
+    from models_se.vocabulary import Vocabulary
+
+FORMAT = 1
+RECORD = "model.json"  # written last, so a folder that has it is whole
+BEGUN = "training.json"
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    task: str
+    record: Mapping[str, Any] = field(repr=False)  # the content of model.json
+    _network: "Network" = field(repr=False)
+    _vocabulary: "Vocabulary" = field(repr=False)
+
+
+def load(folder: Path | str, *, trust_remote_code: bool = False) -> TrainedModel:
+    """Open a folder that `train` wrote, on the GPU if there is one."""
+    record = read_record(Path(folder))
+
+    from models_se import storage
+    from models_se.devices import ready_to_predict
+
+    network, vocabulary = storage.restore(Path(folder), record, trust_remote_code)
+    return TrainedModel(record["task"], record, ready_to_predict(network), vocabulary)
+
+
+def read_record(folder: Path | str) -> dict[str, Any]:
+    """What a trained model is and how it was trained, without loading it."""
+    folder = Path(folder)
+    if (folder / RECORD).exists():
+        return read_versioned(folder / RECORD)
+    if (folder / BEGUN).exists():
+        raise ModelError(f"The training in {folder} has not ended. Run it again to finish it.")
+    raise ModelError(f"{folder} is not a trained model. Make one with `se model train`.")
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ModelError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise ModelError(f"{path} has no format version, so se did not write it.")
+    if record["format"] > FORMAT:
+        raise ModelError(
+            f"{path} has format {record['format']}, and this release reads up to format {FORMAT}. "
+            "Upgrade t4se."
+        )
+    return record
+
+
+def write_versioned(path: Path, record: Mapping[str, Any]) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps({"format": FORMAT, **record}, indent=1) + "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write, which takes the name `path` only once it is complete and on the disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        flush(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,189 @@
+"""The gradient of one step: the same however its batches are split over memory and processes."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from models_se.devices import is_out_of_memory
+from models_se.errors import ModelRunError
+from models_se.networks.base import Network, Padded
+from models_se.settings import TrainSettings
+from models_se.tasks import Head
+from models_se.vocabulary import Row
+
+_Result = TypeVar("_Result")
+
+
+def seed_all(*parts: object) -> None:
+    """Dropout is seeded by where training stands, so that a checkpoint needs no random state."""
+    seed = int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:7])
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_available():
+        torch.cuda.manual_seed(seed)
+
+
+class Gradients:
+    """Processes exchange nothing while they compute, so each can retry alone with less at once."""
+
+    def __init__(
+        self,
+        network: Network,
+        head: Head,
+        pad: int,
+        settings: TrainSettings,
+        accelerator: Accelerator,
+    ) -> None:
+        self.network, self.head, self.pad = network, head, pad
+        self.settings, self.accelerator = settings, accelerator
+        self.weights = [weight for weight in network.parameters() if weight.requires_grad]
+        self.at_once = settings.batch_size  # shrinks when memory runs out
+
+    def compute(self, batches: Sequence[Sequence[Row]], step: int) -> float:
+        """Leave the gradient of the mean loss in the weights, and return that loss."""
+        count = sum(self._count(batch) for batch in batches)
+        if self.head == "retrieval":
+            loss = self._contrast(batches, step, count)
+        else:
+            loss = self._within_memory(lambda: self._accumulate(batches, step, count))
+            loss = self._total(loss)
+        if self.accelerator.num_processes > 1:
+            self._add_up_gradients()
+        return float(loss)
+
+    def mean_loss(self, rows: Sequence[Row]) -> float:
+        size = self.settings.batch_size
+        batches = [rows[i : i + size] for i in range(0, len(rows), size)]
+        with torch.no_grad():
+            if self.head == "retrieval":
+                total = sum(_ranking_loss(self._all_vectors(batch, ())) for batch in batches)
+            else:
+                total = self._total(self._within_memory(lambda: self._sum_of_losses(batches)))
+        return float(total) / self._count(rows)
+
+    def _count(self, rows: Sequence[Row]) -> int:
+        return sum(len(row.target) - 1 for row in rows) if self.head == "generation" else len(rows)
+
+    def _pieces(self, batch: Sequence[Row]) -> list[list[int]]:
+        """This process's part of a batch, in pieces that fit in memory."""
+        mine = list(range(len(batch)))[
+            self.accelerator.process_index :: self.accelerator.num_processes
+        ]
+        return [mine[i : i + self.at_once] for i in range(0, len(mine), self.at_once)]
+
+    def _padded(self, sequences: Sequence[Sequence[int]]) -> Padded:
+        return Padded.of(sequences, self.pad, self.accelerator.device)
+
+    def _loss(self, rows: Sequence[Row], smoothing: float = 0.0) -> Tensor:
+        source = self._padded([row.source for row in rows])
+        target = self._padded([row.target for row in rows])
+        with self.accelerator.autocast():
+            if self.head == "generation":
+                return self.network.losses(source, target, smoothing).sum()
+            logits = self.network.vector(source).float()
+        labels = target.ids * (1 - smoothing) + smoothing / 2
+        return binary_cross_entropy_with_logits(logits, labels, reduction="sum")
+
+    def _sum_of_losses(self, batches: Sequence[Sequence[Row]]) -> Tensor:
+        pieces = ([batch[i] for i in piece] for batch in batches for piece in self._pieces(batch))
+        return sum(map(self._loss, pieces), torch.zeros((), device=self.accelerator.device))
+
+    def _accumulate(self, batches: Sequence[Sequence[Row]], step: int, count: int) -> Tensor:
+        total = torch.zeros((), device=self.accelerator.device)
+        for number, batch in enumerate(batches):
+            for piece in self._pieces(batch):
+                seed_all(self.settings.seed, step, number, piece[0])
+                loss = self._loss([batch[i] for i in piece], self.settings.label_smoothing) / count
+                loss.backward()
+                total += loss.detach()
+        return total
+
+    def _vectors(self, rows: Sequence[Row], *seed: int) -> Tensor:
+        """Example, query or candidate, width."""
+        seed_all(self.settings.seed, *seed)
+        with self.accelerator.autocast():
+            queries = self.network.vector(self._padded([row.source for row in rows]))
+            candidates = self.network.vector(self._padded([row.target for row in rows]))
+        return torch.stack([queries, candidates], 1).float()
+
+    def _all_vectors(self, batch: Sequence[Row], seed: tuple[int, ...]) -> Tensor:
+        def own() -> Tensor:
+            # A process with no part in a short batch still has to learn the vectors' width.
+            pieces = self._pieces(batch)
+            parts = [self._vectors([batch[i] for i in p], *seed, p[0]) for p in pieces or [[0]]]
+            vectors = parts[0].new_zeros(len(batch), *parts[0].shape[1:])
+            for piece, part in zip(pieces, parts, strict=False):
+                vectors[piece] = part
+            return vectors
+
+        with torch.no_grad():
+            return self._total(self._within_memory(own))
+
+    def _contrast(self, batches: Sequence[Sequence[Row]], step: int, count: int) -> Tensor:
+        """Each query is ranked against its whole batch, even if that is never in memory at once."""
+
+        def directly() -> Tensor | None:
+            if self.accelerator.num_processes > 1 or self.at_once < max(map(len, batches)):
+                return None
+            total = torch.zeros((), device=self.accelerator.device)
+            for number, batch in enumerate(batches):
+                loss = _ranking_loss(self._vectors(batch, step, number, 0)) / count
+                loss.backward()
+                total += loss.detach()
+            return total
+
+        if (total := self._within_memory(directly)) is not None:
+            return total
+        # First the loss's gradient for each vector; then each piece again, to pass it on.
+        vectors = [
+            self._all_vectors(batch, (step, number)).requires_grad_()
+            for number, batch in enumerate(batches)
+        ]
+        loss = torch.stack([_ranking_loss(part) for part in vectors]).sum() / count
+        slopes = torch.autograd.grad(loss, vectors)
+
+        def pass_on() -> None:
+            for number, batch in enumerate(batches):
+                for piece in self._pieces(batch):
+                    again = self._vectors([batch[i] for i in piece], step, number, piece[0])
+                    again.backward(slopes[number][piece])
+
+        self._within_memory(pass_on)
+        return loss.detach()
+
+    def _within_memory(self, work: Callable[[], _Result]) -> _Result:
+        while True:
+            self.network.zero_grad()
+            try:
+                return work()
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if self.at_once == 1:
+                    raise ModelRunError(
+                        "Out of memory on a single example. Use shorter lengths, LoRA or a "
+                        "larger device."
+                    ) from error
+            self.at_once = (self.at_once + 1) // 2
+
+    def _total(self, tensor: Tensor) -> Tensor:
+        if self.accelerator.num_processes == 1:
+            return tensor
+        total: Tensor = self.accelerator.reduce(tensor, "sum")
+        return total
+
+    def _add_up_gradients(self) -> None:
+        parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in self.weights]
+        total = self._total(torch.cat([part.flatten() for part in parts]))
+        sizes = [weight.numel() for weight in self.weights]
+        for weight, part in zip(self.weights, total.split(sizes), strict=True):
+            weight.grad = part.view_as(weight)
+
+
+def _ranking_loss(vectors: Tensor) -> Tensor:
+    scores = vectors[:, 0] @ vectors[:, 1].T
+    return cross_entropy(scores, torch.arange(len(scores), device=scores.device), reduction="sum")

@@ -1,0 +1,155 @@
+"""Finding a checkpoint's files: in a folder, in the Hugging Face cache, or on the Hub."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from models_se.errors import ModelError
+
+_TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "spiece.model", "tokenizer.model")
+_SECONDS_TO_ANSWER = 20
+
+
+class UnavailableError(ModelError):
+    """The Hub did not give us the model."""
+
+
+@dataclass(frozen=True)
+class Found:
+    config: Mapping[str, Any]
+    revision: str
+    download_bytes: int | None
+
+
+def look_up(checkpoint: str, *, offline: bool) -> Found | None:
+    """None if only the Hub could tell, and we are `offline`."""
+    folder = Path(checkpoint).expanduser()
+    if folder.is_dir():
+        return Found(_check_folder(folder), hash_folder(folder), 0)
+    if folder.exists() or checkpoint.startswith(("/", ".", "~")) or checkpoint.count("/") > 1:
+        raise ModelError(f"{checkpoint} is not a folder. Give the folder that has config.json.")
+    with _asking_for(checkpoint):
+        if cached := _cached(checkpoint):
+            return Found(_config(cached), cached.name, 0)
+        if offline:
+            return None
+        from huggingface_hub import hf_hub_download
+
+        revision, sizes = _listing(checkpoint)
+        # Asking for the main branch records its commit, so that the cache can answer next time.
+        snapshot = Path(hf_hub_download(checkpoint, "config.json")).parent
+    missing = [size for name, size in sizes.items() if not (snapshot / name).exists()]
+    total = None if None in missing else sum(size or 0 for size in missing)
+    return Found(_config(snapshot), revision, total)
+
+
+def fetch(checkpoint: str, revision: str) -> Path:
+    folder = Path(checkpoint).expanduser()
+    if folder.is_dir():
+        return folder
+    with _asking_for(checkpoint):
+        if (cached := _cached(checkpoint)) and cached.name == revision:
+            return cached
+        from huggingface_hub import hf_hub_download
+
+        # Weights come last, so that a snapshot which has them is whole.
+        names = sorted(_listing(checkpoint)[1], key=_is_weights)
+        paths = [hf_hub_download(checkpoint, name, revision=revision) for name in names]
+    return Path(paths[0]).parent
+
+
+def hash_folder(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(_needed(path.name for path in folder.iterdir() if path.is_file())):
+        with (folder / name).open("rb") as file:
+            digest.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _listing(checkpoint: str) -> tuple[str, dict[str, int | None]]:
+    from huggingface_hub import model_info
+
+    info = model_info(checkpoint, files_metadata=True, timeout=_SECONDS_TO_ANSWER)
+    sizes = {file.rfilename: file.size for file in info.siblings or ()}
+    return str(info.sha), {name: sizes[name] for name in _needed(sizes)}
+
+
+def _needed(names: Iterable[str]) -> list[str]:
+    """The configuration, the tokenizer and one copy of the weights."""
+    names = [name for name in names if "/" not in name]
+    safe = any(name.endswith(".safetensors") for name in names)
+    unwanted = ("pytorch_model", "training_args") if safe else ("training_args",)
+    wanted = (".json", ".txt", ".model", ".py", ".safetensors", ".bin")
+    return [name for name in names if name.endswith(wanted) and not name.startswith(unwanted)]
+
+
+def _is_weights(name: str) -> bool:
+    return name.endswith((".safetensors", ".bin"))
+
+
+def _cached(checkpoint: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
+    validate_repo_id(checkpoint)
+    config = try_to_load_from_cache(checkpoint, "config.json")
+    if isinstance(config, str) and _lacks(Path(config).parent) is None:
+        return Path(config).parent
+    return None
+
+
+def _lacks(folder: Path) -> str | None:
+    if not any((folder / name).exists() for name in _TOKENIZERS):
+        return "a tokenizer"
+    for name in ("model.safetensors", "pytorch_model.bin"):
+        if (folder / name).exists():
+            return None
+        if (index := folder / f"{name}.index.json").exists():
+            shards = _read_json(index).get("weight_map", {}).values()
+            return None if all((folder / shard).exists() for shard in shards) else "some weights"
+    return "weights"
+
+
+def _check_folder(folder: Path) -> Mapping[str, Any]:
+    if (folder / "model.json").exists():
+        raise ModelError(
+            f"{folder} is a model that se trained. Predict with it, or go on from it with "
+            "--start-from."
+        )
+    lacking = _lacks(folder) if (folder / "config.json").exists() else "config.json"
+    if lacking:
+        raise ModelError(
+            f"{folder} lacks {lacking}. Save a model and its tokenizer there with save_pretrained."
+        )
+    return _config(folder)
+
+
+def _config(folder: Path) -> Mapping[str, Any]:
+    return _read_json(folder / "config.json")
+
+
+def _read_json(path: Path) -> Mapping[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise ModelError(f"{path} is not a JSON object: {error}.") from error
+
+
+@contextmanager
+def _asking_for(checkpoint: str) -> Iterator[None]:
+    try:
+        yield
+    except ModelError:
+        raise
+    # The client's connection errors share no base class from one release to the next.
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the Hub answered {status}" if status else str(error).partition("\n")[0]
+        raise UnavailableError(
+            f"The model {checkpoint} cannot be fetched ({cause.rstrip('.')}). Check the name "
+            "against `se model list` and your connection, or give a folder that holds it."
+        ) from error

@@ -1,0 +1,187 @@
+"""Predictions from a network, in batches of similar length."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from models_se import beam
+from models_se.devices import is_out_of_memory
+from models_se.errors import ModelRunError
+from models_se.networks.base import Network, Padded
+from models_se.settings import DecodeSettings
+from models_se.tasks import Example, Head, Prediction, Progress, no_progress
+from models_se.vocabulary import Row, Vocabulary
+
+_Result = TypeVar("_Result")
+
+_NOT_A_NUMBER = "The model's scores are not numbers. Train it again with a lower learning rate."
+
+
+def predictions(
+    network: Network,
+    vocabulary: Vocabulary,
+    head: Head,
+    examples: Sequence[Example],
+    settings: DecodeSettings,
+    pool: Sequence[Example],
+    progress: Progress = no_progress,
+    pool_vectors: Tensor | None = None,
+) -> Iterator[Prediction]:
+    if not examples:
+        return
+    rows = vocabulary.sources([example["input"] for example in examples])
+    run: Callable[[Sequence[int]], list[Prediction]]
+    if head == "generation":
+        run = partial(_generate, network, vocabulary, settings, rows)
+    elif head == "classification":
+        run = partial(_classify, network, vocabulary, rows)
+    else:
+        if pool_vectors is None:
+            pool_vectors = index(network, vocabulary, pool, settings, progress)
+        ids = [candidate["id"] for candidate in pool]
+        places = {name: i for i, name in enumerate(ids)}
+        answers = [places.get(example["id"]) for example in examples]
+        run = partial(_rank, network, vocabulary, settings, rows, pool_vectors, ids, answers)
+    beams = settings.beam if head == "generation" else 1
+    for done, (i, found) in enumerate(_batched(network, rows, settings, beams, run), 1):
+        cut = {"truncated": True} if rows[i].source_cut else {}
+        yield {"id": examples[i]["id"], **found, **cut}
+        progress("Predicting", done, len(rows))
+
+
+def index(
+    network: Network,
+    vocabulary: Vocabulary,
+    pool: Sequence[Example],
+    settings: DecodeSettings,
+    progress: Progress = no_progress,
+) -> Tensor:
+    """A vector for each candidate. Equal texts get the very same one, so that they tie."""
+    texts = list(dict.fromkeys(candidate["target"] for candidate in pool))
+    rows = vocabulary.sources(texts)
+    vectors = {}
+
+    def run(batch: Sequence[int]) -> list[Tensor]:
+        return list(_vectors(network, vocabulary, rows, batch))
+
+    for i, vector in _batched(network, rows, settings, 1, run):
+        vectors[texts[i]] = vector
+        progress("Reading candidates", len(vectors), len(rows))
+    return torch.stack([vectors[candidate["target"]] for candidate in pool])
+
+
+def _batched(
+    network: Network,
+    rows: Sequence[Row],
+    settings: DecodeSettings,
+    beams: int,
+    run: Callable[[Sequence[int]], list[_Result]],
+) -> Iterator[tuple[int, _Result]]:
+    # The longest come first, so that a lack of memory shows at once.
+    order = sorted(range(len(rows)), key=lambda i: -len(rows[i].source))
+    most, done = len(rows), 0
+    while done < len(order):
+        size = settings.batch_size or _batch_size(network, len(rows[order[done]].source), beams)
+        batch = order[done : done + min(size, most)]
+        try:
+            with torch.inference_mode():
+                results = run(batch)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(batch) == 1:
+                raise ModelRunError(
+                    "Out of memory on a single example. Use a smaller beam or a larger device."
+                ) from error
+            most = len(batch) // 2
+            continue
+        yield from zip(batch, results, strict=True)
+        done += len(batch)
+
+
+def _batch_size(network: Network, length: int, beams: int) -> int:
+    """Enough rows to keep the device busy, within a bound on the tokens that are cached."""
+    rows, tokens = (1024, 65_536) if network.device.type == "cuda" else (256, 8192)
+    if not network.shares_source:
+        length *= beams
+    return max(1, min(rows // beams, tokens // length))
+
+
+def _padded(
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+) -> Padded:
+    return Padded.of([rows[i].source for i in batch], vocabulary.frame.pad, network.device)
+
+
+def _vectors(
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+) -> Tensor:
+    vectors = network.vector(_padded(network, vocabulary, rows, batch)).float()
+    if not vectors.isfinite().all():
+        raise ModelRunError(_NOT_A_NUMBER)
+    return vectors
+
+
+def _generate(
+    network: Network,
+    vocabulary: Vocabulary,
+    settings: DecodeSettings,
+    rows: Sequence[Row],
+    batch: Sequence[int],
+) -> list[Prediction]:
+    source = _padded(network, vocabulary, rows, batch)
+    found = beam.search(network, source, vocabulary.frame, vocabulary.target_length, settings)
+    if not all(found):
+        raise ModelRunError(_NOT_A_NUMBER)
+    return [
+        {
+            "outputs": [
+                {"value": vocabulary.text(ids, rows[i].unknown_words), "score": score}
+                for score, ids in hypotheses
+            ],
+            **({"complete": True} if len(hypotheses) < settings.beam else {}),
+        }
+        for i, hypotheses in zip(batch, found, strict=True)
+    ]
+
+
+def _classify(
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+) -> list[Prediction]:
+    logits = _vectors(network, vocabulary, rows, batch)[:, 0]
+    scores = torch.nn.functional.logsigmoid(logits.abs())
+    return [
+        {"outputs": [{"value": int(logit > 0), "score": score}]}
+        for logit, score in zip(logits.tolist(), scores.tolist(), strict=True)
+    ]
+
+
+def _rank(
+    network: Network,
+    vocabulary: Vocabulary,
+    settings: DecodeSettings,
+    rows: Sequence[Row],
+    pool: Tensor,
+    ids: Sequence[str],
+    answers: Sequence[int | None],
+    batch: Sequence[int],
+) -> list[Prediction]:
+    # In double precision, equal candidates round to equal scores wherever they stand in the pool.
+    queries = _vectors(network, vocabulary, rows, batch)
+    found: list[Prediction] = []
+    for i, scores in zip(batch, (queries.double() @ pool.double().T).float(), strict=True):
+        order, place, answer = scores.argsort(descending=True, stable=True), {}, answers[i]
+        if answer is not None:
+            # Ties count against the answer, both in its rank and in the list.
+            rank = int((scores >= scores[answer]).sum())
+            others = order[order != answer]
+            order = torch.cat([others[: rank - 1], order.new_tensor([answer]), others[rank - 1 :]])
+            place = {"rank": rank}
+        best = order[: settings.beam]
+        listed = zip(best.tolist(), scores[best].tolist(), strict=True)
+        outputs = [{"value": ids[j], "score": score} for j, score in listed]
+        found.append({"outputs": outputs, **place, "pool": len(ids)})
+    return found

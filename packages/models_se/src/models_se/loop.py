@@ -1,0 +1,256 @@
+"""The one training loop, for every network and task, on a CPU and on one or many GPUs."""
+
+import hashlib
+import json
+import math
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from filelock import FileLock, Timeout
+
+from models_se import __version__, batches, devices, fit, inference, storage
+from models_se.building import Built, build
+from models_se.checkpoints import Checkpoints
+from models_se.errors import ModelError, ModelRunError
+from models_se.folder import BEGUN, RECORD, replacing, write_versioned
+from models_se.gradients import Gradients, seed_all
+from models_se.settings import DecodeSettings, TrainSettings
+from models_se.tasks import no_progress
+from models_se.training import Job, TrainResult, check_same
+from models_se.vocabulary import Row
+
+_SECONDS_BETWEEN_CHECKPOINTS = 300
+_STEPS_PER_LOG_LINE = 20
+_TOKENIZED_AT_ONCE = 10_000
+
+
+def run(job: Job) -> None:
+    gpu = torch.cuda.is_available()
+    bf16 = gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    accelerator = Accelerator(cpu=not gpu, mixed_precision="bf16" if bf16 else "no")
+    if not accelerator.is_main_process:
+        job = replace(job, progress=no_progress, notify=lambda message: None)
+    # The caller's own random numbers stay as they were.
+    with torch.random.fork_rng([accelerator.device] if gpu else []), _holding(job, accelerator):
+        seed_all(job.settings.seed)
+        fields = ("input",) if job.head == "classification" else ("input", "target")
+        texts = [example[field] for example in job.train for field in fields]
+        built = build(job.spec, job.info, job.head, texts, job.settings, job.start_from)
+        rows = _tokenize(job, built)
+        report = fit.measure(built.vocabulary, job.head, job.train, rows, job.settings)
+        for message in (report.summary, *report.warnings):
+            job.notify(message)
+        _Training(job, built, rows, report, accelerator).run()
+    accelerator.wait_for_everyone()
+
+
+class _Training:
+    def __init__(
+        self, job: Job, built: Built, rows: Sequence[Row], report: fit.Fit, accelerator: Accelerator
+    ) -> None:
+        self.job, self.built, self.rows = job, built, rows
+        self.report, self.accelerator = report, accelerator
+        self.network = built.network.to(accelerator.device)
+        pad = built.vocabulary.frame.pad
+        self.gradients = Gradients(self.network, job.head, pad, job.settings, accelerator)
+        self.optimizer = torch.optim.AdamW(self.gradients.weights, weight_decay=0.0, fused=True)
+        self.checkpoints = Checkpoints(job.out, self.network, self.optimizer)
+        self.state = self.checkpoints.resume()
+        self.gradients.at_once = self.state.at_once or job.settings.batch_size
+        self.per_epoch = batches.steps_per_epoch(len(rows), job.settings)
+        self.total = self.per_epoch * job.settings.epochs
+        if job.settings.max_steps is not None:
+            self.total = min(self.total, job.settings.max_steps)
+
+    def run(self) -> None:
+        job, state = self.job, self.state
+        self.accelerator.wait_for_everyone()
+        if self.accelerator.is_main_process:
+            write_versioned(job.out / BEGUN, job.identity)
+        self.counted_to = self.saved_at = time.monotonic()
+        patience = job.settings.patience or math.inf
+        while state.step < self.total and state.epochs_since_best < patience:
+            epoch, done = divmod(state.step, self.per_epoch)
+            steps = batches.epoch_steps(self.rows, job.settings, epoch)
+            steps = steps[done : done + self.total - state.step]
+            self.network.train()
+            for number, step in enumerate(steps, 1):
+                self._update(step)
+                job.progress("Training", state.step, self.total)
+                # Saving at an epoch's last step would let a resume skip its validation.
+                due = time.monotonic() - self.saved_at > _SECONDS_BETWEEN_CHECKPOINTS
+                if due and number < len(steps):
+                    self._save()
+            self._validate()
+            if state.step < self.total:
+                self._save()
+        self._count_time()
+        if self.accelerator.is_main_process:
+            self._finish()
+
+    def _update(self, step: Sequence[Sequence[Row]]) -> None:
+        state, settings = self.state, self.job.settings
+        loss = self.gradients.compute(step, state.step)
+        limit = settings.clip or math.inf
+        norm = torch.nn.utils.clip_grad_norm_(self.gradients.weights, limit, foreach=True)
+        if not (math.isfinite(loss) and norm.isfinite()):
+            raise ModelRunError(
+                f"The loss or its gradient is not finite at step {state.step + 1}. Whatever was "
+                f"saved in {self.job.out} before is intact. Train with a lower learning rate."
+            )
+        rate = learning_rate(settings, state.step, self.total)
+        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.step()
+        state.step += 1
+        state.recent_losses.append(loss)
+        if state.step % _STEPS_PER_LOG_LINE == 0 or state.step == self.total:
+            self._log(loss=statistics.fmean(state.recent_losses), learning_rate=rate)
+            state.recent_losses.clear()
+
+    def _validate(self) -> None:
+        job, state, vocabulary = self.job, self.state, self.built.vocabulary
+        if not job.valid:
+            return
+        self.network.eval().zero_grad()
+        if job.validate is None:
+            score = -self.gradients.mean_loss(vocabulary.rows(job.valid, job.head))
+        else:
+            mine = job.valid[self.accelerator.process_index :: self.accelerator.num_processes]
+            greedy = DecodeSettings(beam=1 if job.head == "generation" else 10)
+            found = inference.predictions(
+                self.network, vocabulary, job.head, mine, greedy, job.valid, self._validating
+            )
+            by_id = {prediction["id"]: prediction for prediction in gather_object(list(found))}
+            score = float(job.validate([by_id[example["id"]] for example in job.valid]))
+        if not math.isfinite(score):
+            raise ModelRunError(f"The validation score is {score} at step {state.step}.")
+        self._log(validation=score)
+        improved = state.best_score is None or score > state.best_score
+        state.epochs_since_best = 0 if improved else state.epochs_since_best + 1
+        # Of equal scores the later wins: an exact match can stay 0 while the model still learns.
+        if improved or score == state.best_score:
+            state.best_step, state.best_score = state.step, score
+
+    def _validating(self, label: str, done: int, total: int | None) -> None:
+        self.job.progress("Validating", done, total)
+
+    def _log(self, **values: float) -> None:
+        step = self.state.step
+        self.state.log.append({"step": step, "epoch": round(step / self.per_epoch, 3), **values})
+        if self.accelerator.is_main_process:
+            with (self.job.out / "log.jsonl").open("a") as file:
+                file.write(json.dumps(self.state.log[-1]) + "\n")
+
+    def _count_time(self) -> None:
+        now = time.monotonic()
+        self.state.seconds += now - self.counted_to
+        self.counted_to = now
+
+    def _save(self) -> None:
+        self._count_time()
+        self.state.at_once = self.gradients.at_once
+        if self.accelerator.is_main_process:
+            self.checkpoints.save(self.state)
+        self.saved_at = time.monotonic()
+
+    def _finish(self) -> None:
+        job = self.job
+        self.checkpoints.restore_best(self.state)
+        trained = sum(weight.numel() for weight in self.gradients.weights)
+        self.built.merge_adapters()
+        layout = storage.store(job.out, self.network, self.built.vocabulary)
+        # Lines from between the last checkpoint and a kill are in the file twice.
+        with replacing(job.out / "log.jsonl") as partial:
+            partial.write_text("".join(json.dumps(line) + "\n" for line in self.state.log))
+        words = type(self.built.vocabulary.tokenizer.model).__name__ == "WordLevel"
+        record = {
+            **job.identity,
+            **layout,
+            "tokenization": "word" if words else "subword",
+            "weights_hash": _hash_of_weights(job.out),
+            "result": asdict(self._result(trained)),
+            "environment": _environment(self.accelerator),
+        }
+        write_versioned(job.out / RECORD, record)
+        self.checkpoints.remove()
+        (job.out / BEGUN).unlink()
+
+    def _result(self, trained_parameters: int) -> TrainResult:
+        state, report, warnings = self.state, self.report, list(self.report.warnings)
+        if self.gradients.at_once < self.job.settings.batch_size:
+            warnings.append(
+                f"Memory ran out, so batches were computed {self.gradients.at_once} examples at a "
+                "time. The batch size of each update did not change."
+            )
+            self.job.notify(warnings[-1])
+        return TrainResult(
+            steps=state.step,
+            seconds=state.seconds,
+            parameters=sum(weight.numel() for weight in self.network.parameters()),
+            trained_parameters=trained_parameters,
+            best_step=state.best_step or state.step,
+            best_score=state.best_score,
+            loss=next((line["loss"] for line in reversed(state.log) if "loss" in line), None),
+            round_trip_rate=report.round_trip_rate,
+            truncated_sources=report.truncated_sources,
+            truncated_targets=report.truncated_targets,
+            warnings=tuple(warnings),
+        )
+
+
+def learning_rate(settings: TrainSettings, step: int, total: int) -> float:
+    """Up in a line during the warm-up, then down in a line. No step has a rate of zero."""
+    warmup = int(settings.warmup * total if settings.warmup < 1 else settings.warmup)
+    share = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
+    return settings.learning_rate * share
+
+
+def _tokenize(job: Job, built: Built) -> list[Row]:
+    rows: list[Row] = []
+    for i in range(0, len(job.train), _TOKENIZED_AT_ONCE):
+        rows += built.vocabulary.rows(job.train[i : i + _TOKENIZED_AT_ONCE], job.head)
+        job.progress("Tokenizing", len(rows), len(job.train))
+    return rows
+
+
+@contextmanager
+def _holding(job: Job, accelerator: Accelerator) -> Iterator[None]:
+    job.out.mkdir(parents=True, exist_ok=True)
+    if not accelerator.is_main_process:
+        yield
+        return
+    check_same(job.out, job.identity)
+    try:
+        lock = FileLock(job.out / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise ModelError(f"Another process is training in {job.out}. Wait for it.") from error
+    with lock:
+        yield
+    (job.out / ".lock").unlink(missing_ok=True)
+
+
+def _hash_of_weights(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in (folder / "weights.safetensors", *sorted(folder.glob("backbone/*.safetensors"))):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _environment(accelerator: Accelerator) -> dict[str, Any]:
+    return {
+        "models_se": __version__,
+        **{name: metadata.version(name) for name in ("torch", "transformers", "tokenizers")},
+        "device": devices.name_of(accelerator.device),
+        "processes": accelerator.num_processes,
+        "mixed_precision": accelerator.mixed_precision,
+    }

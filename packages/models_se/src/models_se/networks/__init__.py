@@ -1,0 +1,1 @@
+"""The networks: each family gives losses for a target, a vector for a text, and a decoding step."""

@@ -1,0 +1,114 @@
+"""What training and prediction need from a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from models_se.networks.cache import Cache
+
+
+class Padded(NamedTuple):
+    ids: Tensor  # example, position
+    mask: Tensor  # true at real tokens, which come first
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]], pad: int, device: torch.device) -> "Padded":
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(mask.shape, pad, dtype=np.int64)
+        ids[mask] = np.concatenate(rows)
+        return cls(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device))
+
+    @property
+    def lengths(self) -> Tensor:
+        return self.mask.sum(1)
+
+    def shifted(self) -> tuple["Padded", Tensor]:
+        """A target's inputs, and the token that follows each real one of them."""
+        mask = self.mask[:, 1:]
+        return Padded(self.ids[:, :-1], mask), self.ids[:, 1:][mask]
+
+    def mean(self, states: Tensor) -> Tensor:
+        return (states * self.mask[..., None]).sum(1) / self.lengths[:, None]
+
+    def last(self, states: Tensor) -> Tensor:
+        return states[torch.arange(len(states), device=states.device), self.lengths - 1]
+
+
+class Network(nn.Module, ABC):
+    shares_source = True  # if not, it decodes with the generate() of its `backbone`
+    target_follows_source = False  # in one sequence, so that both share its positions
+
+    @property
+    def positions(self) -> int | None:
+        """How many tokens fit in a sequence, if there is a limit."""
+        return None
+
+    @property
+    def is_packable(self) -> bool:
+        """Whether its linear layers are only ever called; other code may read their weights."""
+        return True
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def logits(self, source: Padded, inputs: Padded) -> Tensor:
+        """One row for each real token of `inputs`. Padding never reaches the output layer."""
+
+    def losses(self, source: Padded, target: Padded, smoothing: float = 0.0) -> Tensor:
+        """The loss of each real target token."""
+        inputs, labels = target.shifted()
+        logits = self.logits(source, inputs).float()
+        return nn.functional.cross_entropy(
+            logits, labels, reduction="none", label_smoothing=smoothing
+        )
+
+    @abstractmethod
+    def vector(self, source: Padded) -> Tensor:
+        """A row per text: its place in the search space, or the one logit that it is buggy."""
+
+    @abstractmethod
+    def start(self, source: Padded) -> Cache:
+        """Read the sources, once for all beams."""
+
+    @abstractmethod
+    def step(self, cache: Cache) -> Tensor:
+        """Log-probabilities (example, beam, token) of what follows `cache.tokens`."""
+
+    @abstractmethod
+    def change_vocabulary(self, size: int, origins: Mapping[int, Sequence[int]]) -> None:
+        """Give it `size` tokens; those in `origins` start as the mean of earlier ones."""
+
+
+def joined(source: Padded, inputs: Padded) -> tuple[Padded, Tensor]:
+    """Each source with its target right behind it, and the places of the target's tokens."""
+    ends = source.lengths + inputs.lengths
+    columns = torch.arange(int(ends.max()), device=ends.device)
+    mask = columns < ends[:, None]
+    # Any id will do for padding: it comes last, and no real token looks at it.
+    ids = torch.zeros_like(mask, dtype=torch.long)
+    ids[mask] = torch.cat([source.ids, inputs.ids], 1)[torch.cat([source.mask, inputs.mask], 1)]
+    return Padded(ids, mask), mask & (columns >= source.lengths[:, None])
+
+
+def vector_head(width: int, *, dense: bool, classifies: bool) -> nn.Sequential:
+    layers = [nn.Linear(width, width), nn.Tanh()] if dense else []
+    return nn.Sequential(*layers, *([nn.Linear(width, 1)] if classifies else []))
+
+
+def rows_from(old: Tensor, size: int, origins: Mapping[int, Sequence[int]]) -> Tensor:
+    old = old.detach()
+    new = old.new_zeros(size, *old.shape[1:])
+    new[: len(old)] = old[:size]
+    for row, pieces in origins.items():
+        new[row] = (old[list(pieces)] if pieces else old).mean(0)
+    # Tokens with the same origins, such as those that were unknown, must be told apart.
+    blurred = [row for row, pieces in origins.items() if len(pieces) != 1 or row >= len(old)]
+    new[blurred] += 0.3 * old.std() * torch.randn_like(new[blurred])
+    return new

@@ -1,0 +1,80 @@
+"""What a caller chooses: a model, how to train it and how to decode."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from models_se.errors import ModelError
+
+MAX_BEAM = 500
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str  # a short name, a Hugging Face name or a folder
+    pretrained: bool = True  # False: the same shape and tokenizer, with random weights
+    tokenization: Literal["subword", "word"] | None = None  # None: the model's own
+    lora: int = 0  # the adapters' rank; 0 trains every weight
+    trust_remote_code: bool = False
+    prefix_mode: bool = False  # an encoder generates by itself, with no added decoder
+
+    def __post_init__(self) -> None:
+        _require(bool(self.name.strip()), "name", self.name, "a model's name or folder")
+        _require(
+            self.tokenization in ("subword", "word", None),
+            "tokenization",
+            self.tokenization,
+            "subword or word",
+        )
+        _at_least(0, lora=self.lora)
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    learning_rate: float = 5e-5
+    batch_size: int = 16  # over all processes together
+    accumulation: int = 1
+    epochs: int = 10
+    max_steps: int | None = None  # training ends here or after `epochs`, whichever comes first
+    warmup: float = 0.1  # a share of the steps if below 1, else a number of steps
+    patience: int | None = None  # epochs without a better validation score before stopping
+    clip: float | None = 1.0
+    source_length: int = 256
+    target_length: int = 128
+    seed: int = 0
+    validation_size: int = 1000
+    label_smoothing: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, value in (("learning_rate", self.learning_rate), ("clip", self.clip)):
+            _require(value is None or 0 < value < math.inf, name, value, "above 0")
+        _at_least(1, batch_size=self.batch_size, accumulation=self.accumulation)
+        _at_least(1, patience=self.patience, target_length=self.target_length)
+        _at_least(0, epochs=self.epochs, max_steps=self.max_steps, warmup=self.warmup)
+        _at_least(0, seed=self.seed, validation_size=self.validation_size)
+        _at_least(8, source_length=self.source_length)
+        smoothing = self.label_smoothing
+        _require(0 <= smoothing < 1, "label_smoothing", smoothing, "from 0 to below 1")
+
+
+@dataclass(frozen=True)
+class DecodeSettings:
+    beam: int = 10  # also how many of the best candidates code search lists
+    length_penalty: float = 1.0  # a score is the log-probability over length to this power
+    batch_size: int | None = None  # None: chosen from the model, the beam and the device
+
+    def __post_init__(self) -> None:
+        _require(1 <= self.beam <= MAX_BEAM, "beam", self.beam, f"from 1 to {MAX_BEAM}")
+        penalty = self.length_penalty
+        _require(-10 <= penalty <= 10, "length_penalty", penalty, "from -10 to 10")
+        _at_least(1, batch_size=self.batch_size)
+
+
+def _at_least(least: int, **values: float | None) -> None:
+    for name, value in values.items():
+        _require(value is None or least <= value < math.inf, name, value, f"at least {least}")
+
+
+def _require(holds: bool, name: str, value: object, wanted: str) -> None:
+    if not holds:
+        raise ModelError(f"{name} is {value!r}, and must be {wanted}.")

@@ -1,0 +1,111 @@
+"""Writing a network and its vocabulary to a folder, and reading them back."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from models_se.catalogue import Shape
+from models_se.errors import ModelError, ModelRunError
+from models_se.folder import flush
+from models_se.networks.base import Network
+from models_se.networks.scratch import Scratch
+from models_se.tasks import Head, head_of
+from models_se.vocabulary import Frame, Vocabulary
+
+_WEIGHTS, _TOKENIZER, _BACKBONE = "weights.safetensors", "tokenizer.json", "backbone"
+
+
+def store(folder: Path, network: Network, vocabulary: Vocabulary) -> dict[str, Any]:
+    """Write the files, and return what the record needs to say for `restore`."""
+    (folder / _TOKENIZER).write_text(vocabulary.tokenizer.to_str(), encoding="utf-8")
+    with writing(folder):
+        save_file(_own_weights(network), folder / _WEIGHTS)
+        if isinstance(network, Scratch):
+            layout: dict[str, Any] = {"shape": asdict(network.shape), "unknown": network.unknown}
+        else:
+            from models_se import backbones
+
+            layout = backbones.store(network, folder / _BACKBONE)
+    for path in (folder / _TOKENIZER, folder / _WEIGHTS, *folder.glob(f"{_BACKBONE}/*.*")):
+        flush(path)
+    return {
+        "network": layout,
+        "vocabulary": {
+            "frame": asdict(vocabulary.frame),
+            "source_length": vocabulary.source_length,
+            "target_length": vocabulary.target_length,
+            "leading_space": vocabulary.leading_space,
+            "copies_unknown": vocabulary.copies_unknown,
+        },
+    }
+
+
+def restore(
+    folder: Path, record: Mapping[str, Any], trust_remote_code: bool, head: Head | None = None
+) -> tuple[Network, Vocabulary]:
+    """With another `head` than it was trained with, that head is new and must be trained."""
+    with reading(folder):
+        trained_head = head_of(record["task"])
+        head = head or trained_head
+        tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes())
+        fields = record["vocabulary"]
+        vocabulary = Vocabulary(tokenizer, **fields | {"frame": Frame(**fields["frame"])})
+        layout, architecture = record["network"], record["architecture"]
+        network: Network
+        if "shape" in layout:
+            shape = Shape(**layout["shape"])
+            network = Scratch(shape, architecture, head, vocabulary.size, layout["unknown"])
+        else:
+            from models_se import backbones
+
+            backbone = backbones.read(folder / _BACKBONE, architecture, trust_remote_code)
+            network = backbones.wrap(
+                backbone, architecture, head, vocabulary.frame, layout["prefix_mode"]
+            )
+        weights = load_file(folder / _WEIGHTS)
+        if head != trained_head:
+            weights = {name: rows for name, rows in weights.items() if not name.startswith("head")}
+        elif missing := _own_weights(network).keys() - weights.keys():
+            raise ModelError(
+                f"{folder / _WEIGHTS} lacks the trained weights {min(missing)}. "
+                "Copy the folder again, or train again."
+            )
+        network.load_state_dict(weights, strict=False)
+    return network, vocabulary
+
+
+def _own_weights(network: Network) -> dict[str, Tensor]:
+    weights = network.state_dict().items()
+    return {name: rows for name, rows in weights if not name.startswith("backbone.")}
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(str(error).split()[:30])
+        raise ModelError(
+            f"The files in {folder} are incomplete or damaged ({cause}). "
+            "Copy the folder again, or train into a new one."
+        ) from error
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except SafetensorError as error:
+        raise ModelRunError(
+            f"Cannot write weights to {folder} ({error}). Make room and run it again to go on."
+        ) from error

@@ -1,0 +1,161 @@
+"""Training one model: what is checked and recorded before and after the loop."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from models_se.catalogue import ModelInfo, describe, entry_of
+from models_se.errors import ModelError
+from models_se.folder import BEGUN, RECORD, read_record, read_versioned
+from models_se.settings import ModelSpec, TrainSettings
+from models_se.tasks import (
+    Example,
+    Head,
+    Prediction,
+    Progress,
+    check_examples,
+    head_of,
+    no_progress,
+)
+
+Validate = Callable[[Sequence[Prediction]], float]
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    steps: int
+    seconds: float  # in the loop, over all resumed parts
+    parameters: int
+    trained_parameters: int
+    best_step: int
+    best_score: float | None  # from `validate`, or else minus the validation loss
+    loss: float | None  # the last one in the log
+    round_trip_rate: float | None  # the share of targets that the tokenizer gives back; 0 to 100
+    truncated_sources: int
+    truncated_targets: int
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: ModelSpec
+    info: ModelInfo
+    head: Head
+    train: Sequence[Example]
+    valid: Sequence[Example]
+    settings: TrainSettings
+    out: Path
+    validate: Validate | None
+    start_from: Path | None
+    progress: Progress
+    notify: Callable[[str], None]
+    identity: Mapping[str, Any]  # everything that decides the weights
+
+
+def train(
+    spec: ModelSpec,
+    task: str,
+    train: Iterable[Example],
+    valid: Iterable[Example],
+    settings: TrainSettings,
+    out: Path | str,
+    *,
+    validate: Validate | None = None,
+    start_from: Path | str | None = None,
+    progress: Progress | None = None,
+    notify: Callable[[str], None] | None = None,
+) -> TrainResult:
+    """Train a model into the folder `out`, or go on with the same training there.
+
+    After each epoch `validate` scores greedy predictions for the first `validation_size` examples
+    of `valid`, higher being better; without it, their loss decides which weights are kept.
+    `notify` gets the report on spelling and truncation before training, and each warning.
+    """
+    head, out = head_of(task), Path(out)
+    train, valid = list(train), list(valid)[: settings.validation_size]
+    labelled = head == "classification"
+    texts = ["input"] if labelled else ["input", "target"]
+    check_examples(train, "training data", texts=texts, labelled=labelled)
+    check_examples(valid, "validation data", texts=texts, labelled=labelled)
+    _check_choices(spec, head, settings)
+    earlier = None if start_from is None else read_record(start_from)
+    info = describe(spec.name) if earlier is None else _continued(spec, earlier)
+    chosen = {key: value for key, value in asdict(spec).items() if key != "trust_remote_code"}
+    identity = {
+        "task": task,
+        "model": chosen,
+        "architecture": info.architecture,
+        "checkpoint": info.checkpoint,
+        "revision": info.revision,
+        "settings": asdict(settings),
+        "train_hash": _hash(train),
+        "valid_hash": _hash(valid),
+        "chosen_by": "loss" if validate is None else "score",
+        "start_from": earlier and earlier["weights_hash"],
+    }
+    if not (out / RECORD).exists():
+        from models_se import loop
+
+        start = None if start_from is None else Path(start_from)
+        callbacks = progress or no_progress, notify or (lambda message: None)
+        loop.run(
+            Job(
+                spec, info, head, train, valid, settings, out, validate, start, *callbacks, identity
+            )
+        )
+    check_same(out, identity)
+    result = read_record(out)["result"]
+    return TrainResult(**result | {"warnings": tuple(result["warnings"])})
+
+
+def check_same(out: Path, identity: Mapping[str, Any]) -> None:
+    """Refuse a folder that holds another training, or anything else."""
+    records = [path for path in (out / RECORD, out / BEGUN) if path.exists()]
+    if not records:
+        if any(not path.name.startswith(".") for path in out.iterdir()):
+            raise ModelError(f"{out} is not empty, and se did not train there. Choose another.")
+        return
+    before, now = _flat(read_versioned(records[0])), _flat(identity)
+    if changed := [key for key, value in now.items() if before.get(key, value) != value]:
+        raise ModelError(
+            f"{out} holds a training that differs in {', '.join(changed)}. "
+            f"Repeat what {records[0].name} says, or choose another folder."
+        )
+
+
+def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    flat = dict(record)
+    return flat | flat.pop("model", {}) | flat.pop("settings", {})
+
+
+def _check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:
+    shape = entry_of(spec.name).shape
+    if shape and (spec.lora or spec.prefix_mode):
+        option = "LoRA" if spec.lora else "Prefix mode"
+        raise ModelError(f"{option} needs a checkpoint, and {spec.name} starts from scratch.")
+    if head == "retrieval" and settings.batch_size < 2:
+        raise ModelError(
+            "Code search learns from the other examples in a batch, so batch_size must be at "
+            "least 2."
+        )
+
+
+def _continued(spec: ModelSpec, earlier: Mapping[str, Any]) -> ModelInfo:
+    name = earlier["model"]["name"]
+    if name.lower() != spec.name.lower():
+        raise ModelError(f"The model to start from is {name}, not {spec.name}. Name the same one.")
+    if spec.tokenization not in (None, earlier["tokenization"]):
+        raise ModelError(
+            f"The model to start from has {earlier['tokenization']} tokens, and they cannot change."
+        )
+    return ModelInfo(name, earlier["architecture"], earlier["checkpoint"], earlier["revision"], 0)
+
+
+def _hash(examples: Sequence[Example]) -> str:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(json.dumps([example["input"], example["target"]]).encode())
+    return digest.hexdigest()

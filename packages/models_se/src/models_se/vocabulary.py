@@ -1,0 +1,135 @@
+"""Text to token ids and back."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tokenizers import Encoding, Tokenizer
+
+from models_se.tasks import Example, Head
+
+_TEXTS_AT_ONCE = 1024
+# No token is anywhere near this long, so what lies further on would be cut off anyway.
+_CHARACTERS_PER_TOKEN = 200
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The special ids that a network expects around its texts."""
+
+    pad: int
+    start: int  # the first input when writing a target
+    end: int
+    before: Sequence[int]  # these two go around a source
+    after: Sequence[int]
+
+    @property
+    def ids(self) -> set[int]:
+        return {self.pad, self.start, self.end, *self.before, *self.after}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An example as ids."""
+
+    source: Sequence[int]
+    target: Sequence[int] = ()  # start, text and end; a label; or a candidate, framed as a source
+    source_cut: bool = False
+    target_cut: bool = False
+    unknown_words: Sequence[str] = ()  # numbered from the vocabulary's size on, to be copied
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    tokenizer: Tokenizer
+    frame: Frame
+    source_length: int
+    target_length: int
+    leading_space: bool = False  # spell the first word like any other, so that it can be copied
+    copies_unknown: bool = False
+
+    def __post_init__(self) -> None:
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        # Code may contain "</s>", and there it is text.
+        self.tokenizer.encode_special_tokens = True
+
+    @cached_property
+    def size(self) -> int:
+        return int(max(self.tokenizer.get_vocab().values())) + 1
+
+    def sources(self, texts: Sequence[str]) -> list[Row]:
+        return [self._source(text, encoding) for text, encoding in self._encode(texts)]
+
+    def rows(self, examples: Sequence[Example], head: Head) -> list[Row]:
+        sources = self.sources([example["input"] for example in examples])
+        targets = [example["target"] for example in examples]
+        if head == "classification":
+            return [
+                Row(row.source, (int(label),), row.source_cut)
+                for row, label in zip(sources, targets, strict=True)
+            ]
+        if head == "retrieval":
+            return [
+                Row(query.source, code.source, query.source_cut, code.source_cut)
+                for query, code in zip(sources, self.sources(targets), strict=True)
+            ]
+        return [
+            self._with_target(row, *target)
+            for row, target in zip(sources, self._encode(targets), strict=True)
+        ]
+
+    def text(self, ids: Sequence[int], unknown_words: Sequence[str] = ()) -> str:
+        special = self.frame.ids
+        ids = [i for i in ids if i not in special]
+        if self.copies_unknown:
+            text = "".join(
+                self.tokenizer.id_to_token(i) if i < self.size else unknown_words[i - self.size]
+                for i in ids
+            )
+        else:
+            text = self.tokenizer.decode(ids, skip_special_tokens=False)
+        return text.removeprefix(" ") if self.leading_space else text
+
+    def _encode(self, texts: Sequence[str]) -> Iterator[tuple[str, Encoding]]:
+        longest = _CHARACTERS_PER_TOKEN * max(self.source_length, self.target_length)
+        for i in range(0, len(texts), _TEXTS_AT_ONCE):
+            part = [
+                " " * self.leading_space + encodable(text[:longest])
+                for text in texts[i : i + _TEXTS_AT_ONCE]
+            ]
+            encodings = self.tokenizer.encode_batch(part, add_special_tokens=False)
+            yield from zip(part, encodings, strict=True)
+
+    def _source(self, text: str, encoding: Encoding) -> Row:
+        frame = self.frame
+        room = self.source_length - len(frame.before) - len(frame.after)
+        ids = encoding.ids[:room]
+        numbers: dict[str, int] = {}
+        for i, word in self._unknown(text, encoding, room):
+            ids[i] = numbers.setdefault(word, self.size + len(numbers))
+        framed = array("i", [*frame.before, *ids, *frame.after] or [frame.start])
+        return Row(framed, source_cut=len(encoding) > room, unknown_words=tuple(numbers))
+
+    def _with_target(self, row: Row, text: str, encoding: Encoding) -> Row:
+        # A target that is cut gets no end token, which would teach the model to stop there.
+        ids = [*encoding.ids, self.frame.end][: self.target_length]
+        for i, word in self._unknown(text, encoding, self.target_length):
+            if word in row.unknown_words:
+                ids[i] = self.size + row.unknown_words.index(word)
+        cut = len(encoding) >= self.target_length
+        target = array("i", [self.frame.start, *ids])
+        return Row(row.source, target, row.source_cut, cut, row.unknown_words)
+
+    def _unknown(self, text: str, encoding: Encoding, limit: int) -> list[tuple[int, str]]:
+        if not self.copies_unknown:
+            return []
+        unknown = self.tokenizer.token_to_id(self.tokenizer.model.unk_token)
+        spans = zip(encoding.ids[:limit], encoding.offsets, strict=False)
+        return [(i, text[a:b]) for i, (token, (a, b)) in enumerate(spans) if token == unknown]
+
+
+def encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which no tokenizer accepts."""
+    return text.encode(errors="replace").decode()
