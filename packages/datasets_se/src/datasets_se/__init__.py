@@ -1,3 +1,35 @@
 """Software-engineering datasets: building, mining, transforms and a leakage audit."""
 
+from datasets_se.code.abstraction import abstract, restore
+from datasets_se.code.edits import apply_edit, encode_edit
+from datasets_se.code.lexing import lex, unlex
+from datasets_se.dataset import Dataset, load
+from datasets_se.errors import DataError
+from datasets_se.examples import Example
+from datasets_se.fingerprints import leaked_ids
+from datasets_se.hunks import regroup
+from datasets_se.mining import mine
+from datasets_se.mixing import mix
+from datasets_se.splitting import split
+from datasets_se.transforms import Transform, transform
+
 __version__ = "0.1.0"
+__all__ = [
+    "DataError",
+    "Dataset",
+    "Example",
+    "Transform",
+    "abstract",
+    "apply_edit",
+    "encode_edit",
+    "leaked_ids",
+    "lex",
+    "load",
+    "mine",
+    "mix",
+    "regroup",
+    "restore",
+    "split",
+    "transform",
+    "unlex",
+]

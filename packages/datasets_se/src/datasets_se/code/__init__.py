@@ -1,0 +1,1 @@
+"""Code as text: tokens, functions, edits and their variants."""

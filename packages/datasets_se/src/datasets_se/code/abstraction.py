@@ -1,0 +1,77 @@
+"""Replacing names by numbered placeholders, with one reversible map for a pair of texts."""
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from datasets_se.code.lexing import NAME, token_pattern
+from datasets_se.examples import LANGUAGES, one_of
+
+_SHARED_WORDS = (
+    "break case char const continue default do double else enum false float for goto if int long "
+    "return short static switch true void volatile while"
+)
+_C_WORDS = (
+    "auto bool extern inline register restrict signed sizeof struct typedef union unsigned NULL "
+    "_Alignas _Alignof _Atomic _Bool _Complex _Generic _Noreturn _Static_assert _Thread_local "
+    "define defined elif endif ifdef ifndef include pragma undef"
+)
+_JAVA_WORDS = (
+    "abstract assert boolean byte catch class extends final finally implements import instanceof "
+    "interface native new null package private protected public strictfp super synchronized this "
+    "throw throws transient try var yield"
+)
+_KEYWORDS = {
+    "c": frozenset(f"{_SHARED_WORDS} {_C_WORDS}".split()),
+    "java": frozenset(f"{_SHARED_WORDS} {_JAVA_WORDS}".split()),
+    "python": frozenset([*keyword.kwlist, "self", "cls"]),
+}
+_BEFORE_TYPE = frozenset(
+    ["struct", "union", "enum", "class", "new", "extends", "implements", "instanceof", "throws"]
+)
+# The tagged format is already tokens, and its literals are escaped in a way of their own.
+_SPACED_TOKEN = re.compile(rf"(?P<name>{NAME})(?!\S)|\S+")
+
+
+def _pattern(language: str, tagged: bool) -> re.Pattern[str]:
+    one_of(language, LANGUAGES, "language")
+    return _SPACED_TOKEN if tagged else token_pattern(language)
+
+
+def abstract(
+    texts: Sequence[str], language: str, *, tagged: bool = False
+) -> tuple[list[str], dict[str, str]]:
+    """The texts with METHOD_n, TYPE_n and VAR_n for their names, and the map back.
+
+    A name's kind is read from the tokens around its first use. Literals and layout stay.
+    """
+    pattern, reserved = _pattern(language, tagged), _KEYWORDS[language]
+    placeholders: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for text in texts:
+        found = [
+            m for m in pattern.finditer(text) if m.lastgroup != "skip" and "<S2SV_" != m[0][:6]
+        ]
+        for i, match in enumerate(found):
+            if match.lastgroup != "name" or match[0] in placeholders or match[0] in reserved:
+                continue
+            following = found[i + 1] if i + 1 < len(found) else None
+            declares = following and following.lastgroup == "name" and following[0] not in reserved
+            if (i and found[i - 1][0] in _BEFORE_TYPE) or (declares and language != "python"):
+                kind = "TYPE"
+            else:
+                kind = "METHOD" if following and following[0] == "(" else "VAR"
+            counts[kind] += 1
+            placeholders[match[0]] = f"{kind}_{counts[kind]}"
+    renamed = [_renamed(text, placeholders, pattern) for text in texts]
+    return renamed, {placeholder: name for name, placeholder in placeholders.items()}
+
+
+def restore(text: str, names: Mapping[str, str], language: str, *, tagged: bool = False) -> str:
+    """Undo `abstract`, also on a model's output. An abstracted example has `meta.names`."""
+    return _renamed(text, names, _pattern(language, tagged))
+
+
+def _renamed(text: str, names: Mapping[str, str], pattern: re.Pattern[str]) -> str:
+    return pattern.sub(lambda match: names.get(match[0], match[0]), text)

@@ -1,0 +1,209 @@
+"""Finding the functions of a source file, with their documentation."""
+
+import ast
+import importlib
+import re
+import textwrap
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from datasets_se.code.lexing import tokens
+
+SUFFIXES = {"c": (".c", ".h"), "java": (".java",), "python": (".py",)}
+_FUNCTIONS = {
+    "c": "(function_definition) @function",
+    "java": "[(method_declaration body: (_)) (constructor_declaration)] @function",
+    "python": "(function_definition) @function",
+}
+_CLASSES = {
+    "class_definition",
+    "class_declaration",
+    "enum_declaration",
+    "interface_declaration",
+    "record_declaration",
+    "function_definition",
+}
+
+
+@cache
+def _grammar(language: str) -> Language:
+    return Language(importlib.import_module(f"tree_sitter_{language}").language())
+
+
+@cache
+def _query(language: str, pattern: str) -> Query:
+    return Query(_grammar(language), pattern)
+
+
+def captured(node: Node, language: str, pattern: str) -> list[tuple[str, Node]]:
+    """Each capture of a query, by its name, in source order."""
+    found = QueryCursor(_query(language, pattern)).captures(node)
+    pairs = [(name, capture) for name, nodes in found.items() for capture in nodes]
+    return sorted(pairs, key=lambda pair: (pair[1].start_byte, pair[0]))
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+@dataclass(frozen=True)
+class Function:
+    node: Node
+    source: bytes
+    language: str
+
+    @property
+    def line(self) -> int:
+        row, _ = self.node.start_point
+        return row + 1
+
+    @property
+    def name(self) -> str:
+        """With the classes and functions around it."""
+        declarator = self.node
+        while inner := declarator.child_by_field_name("declarator"):
+            declarator = inner
+        names = [text_of(declarator.child_by_field_name("name") or declarator)]
+        outer = self.node.parent
+        while outer:
+            if outer.type in _CLASSES and (name := outer.child_by_field_name("name")):
+                names.append(text_of(name))
+            outer = outer.parent
+        return ".".join(reversed(names))
+
+    @property
+    def is_broken(self) -> bool:
+        # Macros trip the grammar in much working C, and the lexer does not need it to succeed.
+        return self.node.has_error and self.language != "c"
+
+    @property
+    def _docstring(self) -> Node | None:
+        body = self.node.child_by_field_name("body")
+        if self.language != "python" or not body or not body.named_child_count:
+            return None
+        first = body.named_child(0)
+        if first and first.type == "expression_statement" and first.child_count == 1:
+            return first if first.children[0].type in ("string", "concatenated_string") else None
+        return None
+
+    @property
+    def is_only_documentation(self) -> bool:
+        docstring = self._docstring
+        return docstring is not None and docstring.next_named_sibling is None
+
+    def code(self, *replacements: tuple[int, int, str]) -> str:
+        """The function without its docstring, and with any byte ranges replaced."""
+        cuts = list(replacements)
+        if docstring := self._docstring:
+            following = docstring.next_named_sibling
+            end = following.start_byte if following else docstring.end_byte
+            cuts.append((docstring.start_byte, end, ""))
+        _, column = self.node.start_point
+        done = self.node.start_byte
+        parts = [re.sub(rb"\S", b" ", self.source[done - column : done])]
+        for start, end, new in sorted(cuts):
+            parts += [self.source[done:start], new.encode()]
+            done = end
+        parts.append(self.source[done : self.node.end_byte])
+        return textwrap.dedent(b"".join(parts).decode(errors="replace")).strip()
+
+    @property
+    def documentation(self) -> str:
+        """The docstring, the Javadoc, or for C the comments that end just above the function."""
+        if self.language == "python":
+            return _string_value(self._docstring)
+        comments: list[str] = []
+        below, above = self.node, self.node.prev_sibling
+        while above and "comment" in above.type:
+            comment = text_of(above)
+            if self.language == "java":
+                return comment if comment.startswith("/**") else ""
+            _, column = above.start_point
+            trails_code = self.source[above.start_byte - column : above.start_byte].strip()
+            if trails_code or self.source.count(b"\n", above.end_byte, below.start_byte) > 1:
+                break
+            comments.append(comment)
+            below, above = above, above.prev_sibling
+        return "\n".join(reversed(comments))
+
+
+def _string_value(node: Node | None) -> str:
+    with warnings.catch_warnings(action="ignore"):  # of unknown escapes in other people's code
+        try:
+            value = ast.literal_eval(f"({text_of(node)})") if node else ""
+        except (ValueError, SyntaxError):
+            return ""
+    return value if isinstance(value, str) else ""
+
+
+def functions(source: bytes, language: str) -> list[Function]:
+    source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    root = Parser(_grammar(language)).parse(source).root_node
+    return [
+        Function(node, source, language)
+        for _, node in captured(root, language, _FUNCTIONS[language])
+    ]
+
+
+def changed_functions(
+    before: bytes, after: bytes, language: str
+) -> Iterator[tuple[Function, Function]]:
+    """The functions of both versions of a file whose code differs, innermost only."""
+    old, new = _by_name(before, language), _by_name(after, language)
+    pairs = []
+    for name in old.keys() & new.keys():
+        if len(old[name]) == len(new[name]) == 1:
+            pairs.append((old[name][0], new[name][0]))
+        else:
+            overloads = _by_parameters(new[name])
+            pairs += [
+                (f, overloads[p]) for p, f in _by_parameters(old[name]).items() if p in overloads
+            ]
+    differing = [(a, b) for a, b in pairs if _essence(a) != _essence(b)]
+    for a, b in sorted(differing, key=lambda pair: pair[0].node.start_byte):
+        start, end = a.node.byte_range
+        if not any(start < inner.node.start_byte < end for inner, _ in differing):
+            yield a, b
+
+
+def _by_name(source: bytes, language: str) -> dict[str, list[Function]]:
+    named: dict[str, list[Function]] = {}
+    for function in functions(source, language):
+        named.setdefault(function.name, []).append(function)
+    return named
+
+
+def _by_parameters(overloads: list[Function]) -> dict[tuple[str, int], Function]:
+    seen: Counter[str] = Counter()
+    keyed = {}
+    for function in overloads:
+        parameters = "".join(text_of(function.node.child_by_field_name("parameters")).split())
+        seen[parameters] += 1
+        keyed[parameters, seen[parameters]] = function
+    return keyed
+
+
+def _essence(function: Function) -> object:
+    """What a fix can change: the tokens and, in Python, how statements nest."""
+    written = tokens(function.code(), function.language)
+    if function.language != "python":
+        return written
+    blocks = captured(function.node, "python", "(block) @block")
+    return written, [tokens(text_of(block), "python") for _, block in blocks[1:]]
+
+
+def first_sentence(documentation: str) -> str:
+    """The first sentence of a docstring or comment's first paragraph, without markup."""
+    text = documentation.strip()
+    if text.startswith(("/*", "//")):
+        text = re.sub(r"(?m)^[ \t]*(/\*+!?|//+!?|\*+(?!/))|\*+/", "", text)
+        text = re.sub(r"\{@\w+\s*#?([^}]*)\}", r"\1", re.sub(r"[@\\]brief\b", "", text))
+        text = re.sub(r"</?(?:a|b|code|em|i|strong|tt)\b[^>]*>", "", text)
+    paragraph = re.split(r"\n\s*(?:\n|[@:]\w|>>>)|^@\w|<p>", text.strip(), maxsplit=1)[0]
+    paragraph = " ".join(paragraph.split())
+    return re.split(r"(?<!\be\.g)(?<!\bi\.e)(?<=[.?!])\s+(?=[A-Z])", paragraph, maxsplit=1)[0]

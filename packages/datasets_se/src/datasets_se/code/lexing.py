@@ -1,0 +1,87 @@
+"""Tokens of C, Java and Python, and their spelling in the tagged repair format.
+
+Regular expressions do this where a parser cannot: on fragments, and on C with unexpanded macros.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from datasets_se.examples import LANGUAGES, one_of
+
+START_BUG, END_BUG = "<S2SV_StartBug>", "<S2SV_EndBug>"
+MOD_START, MOD_END = "<S2SV_ModStart>", "<S2SV_ModEnd>"
+NULL, BLANK = "<S2SV_null>", "<S2SV_blank>"
+
+_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_TEXT_BLOCK = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
+_SLASH_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_COMMENTS = {"c": _SLASH_COMMENT, "java": _SLASH_COMMENT, "python": r"\#[^\n]*"}
+_STRINGS = {
+    "c": rf"(?:u8|[uUL])?(?:{_QUOTED})",
+    "java": f"{_TEXT_BLOCK}|{_QUOTED}",
+    "python": "[rRbBfFuUtT]{0,2}(?:"
+    + "|".join([_TEXT_BLOCK, _TEXT_BLOCK.replace('"', "'"), _QUOTED])
+    + ")",
+}
+_OPERATORS = {
+    "c": r"\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||\#\#|::|[-+*/%&|^<>=!]=",
+    "java": r"\.\.\.|<<=?|>>>?=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=",
+    "python": r"\.\.\.|<<=?|>>=?|->|\*\*=?|//=?|[-+*/%&|^<>=!:@]=",
+}
+NAME = r"(?:[^\W\d]|\$)[\w$]*"
+
+
+@cache
+def token_pattern(language: str) -> re.Pattern[str]:
+    """Matches each comment and token. The groups `skip` and `name` tell those two kinds."""
+    one_of(language, LANGUAGES, "language")
+    return re.compile(
+        rf"(?P<skip>{_COMMENTS[language]}|\\\r?\n|{START_BUG}|{END_BUG})|{_STRINGS[language]}"
+        rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.])*|{_OPERATORS[language]}|\S",
+        re.DOTALL,
+    )
+
+
+def _matches(code: str, language: str) -> Iterator[re.Match[str]]:
+    return (match for match in token_pattern(language).finditer(code) if match.lastgroup != "skip")
+
+
+def tokens(code: str, language: str) -> list[str]:
+    """Tokens as they are written, without comments."""
+    return [match[0] for match in _matches(code, language)]
+
+
+def _spelled(token: str) -> str:
+    return repr(token)[1:-1].replace(" ", BLANK)
+
+
+def lex(code: str, language: str) -> list[str]:
+    """Tokens as the tagged repair format spells them. Comments, layout and bug tags are dropped."""
+    return [_spelled(token) for token in tokens(code, language)]
+
+
+def lex_lines(code: str, language: str) -> list[list[str]]:
+    """The same tokens, line by line, without the empty lines."""
+    lines: list[list[str]] = []
+    end = 0
+    for match in _matches(code, language):
+        if not lines or "\n" in code[end : match.start()]:
+            lines.append([])
+        lines[-1].append(_spelled(match[0]))
+        end = match.end()
+    return lines
+
+
+def unlex(text: str) -> str:
+    """Undo the spelling of literals in text of the tagged format, so that it reads as code."""
+    return re.sub(
+        r"\\(?:[\\'nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})",
+        lambda escape: escape[0].encode().decode("unicode_escape"),
+        text.replace(BLANK, " "),
+    )
+
+
+def words(code: str) -> str:
+    """Lower-case words with no punctuation, as in Funcom's tokenised form."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", code))).lower()

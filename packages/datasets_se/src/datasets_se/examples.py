@@ -1,0 +1,63 @@
+"""The plain values that cross between this package and others."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NotRequired, TypedDict, TypeVar
+
+from datasets_se.errors import DataError
+
+SPLITS = ("train", "valid", "test")
+SUMMARIZATION, FIXING, DETECTION, SEARCH, REPAIR = TASKS = (
+    "summarization",
+    "bug-fixing",
+    "bug-detection",
+    "code-search",
+    "vulnerability-repair",
+)
+LANGUAGES = ("c", "java", "python")
+
+Progress = Callable[[str, int, int | None], None]
+Row = Mapping[str, Any]
+"""An example or a prediction as a caller gives it: any mapping with the right fields."""
+
+_Item = TypeVar("_Item")
+
+
+class Example(TypedDict):
+    id: str
+    input: str
+    target: str | int
+    meta: NotRequired[dict[str, Any]]
+
+
+def example(id: object, input: str, target: str | int, **meta: object) -> Example:
+    """An example with those of the meta fields that have a value."""
+    known = {key: value for key, value in meta.items() if value not in (None, "")}
+    return {"id": str(id), "input": input, "target": target, "meta": known}
+
+
+def meta_of(row: Row) -> Mapping[str, Any]:
+    return row.get("meta") or {}
+
+
+def one_of(value: str | None, allowed: Iterable[str], what: str) -> str:
+    allowed = list(allowed)
+    if value is None or value not in allowed:
+        problem = f"The {what} is not given" if value is None else f"Unknown {what} {value!r}"
+        raise DataError(f"{problem}. Choose one of: {', '.join(allowed)}.")
+    return value
+
+
+def counted(
+    items: Iterable[_Item],
+    progress: Progress | None,
+    label: str,
+    total: int | None,
+    step: int = 500,
+) -> Iterator[_Item]:
+    done = 0
+    for done, item in enumerate(items, 1):
+        yield item
+        if progress and done % step == 0 and done != total:
+            progress(label, done, total)
+    if progress:
+        progress(label, done, done)

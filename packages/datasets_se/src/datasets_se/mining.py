@@ -1,0 +1,196 @@
+"""Datasets from a tree of source files."""
+
+import os
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from datasets_se.code.edits import encode_edit
+from datasets_se.code.functions import SUFFIXES, Function, first_sentence, functions
+from datasets_se.code.lexing import tokens
+from datasets_se.code.mutation import mutant
+from datasets_se.dataset import Dataset
+from datasets_se.errors import DataError
+from datasets_se.examples import (
+    DETECTION,
+    FIXING,
+    LANGUAGES,
+    SEARCH,
+    SPLITS,
+    SUMMARIZATION,
+    TASKS,
+    Example,
+    Progress,
+    counted,
+    example,
+    one_of,
+)
+from datasets_se.history import FIX_MESSAGE, MAX_FILE_BYTES, write_history
+from datasets_se.splitting import SHARES, assign
+from datasets_se.writing import Writer, writing
+
+_MIN_SUMMARY_WORDS = 3
+
+
+def mine(
+    path: Path | str,
+    out: Path | str,
+    *,
+    task: str,
+    language: str,
+    name: str | None = None,
+    mutate: bool = False,
+    max_tokens: int | None = None,
+    exclude: Collection[str] = (),
+    seed: int = 0,
+    message: str = FIX_MESSAGE,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Make a dataset from your own code.
+
+    Summarization and search pair functions with their documentation. The other tasks read the
+    commits whose subject matches `message` or, with `mutate`, seed one bug into each function.
+    A tree is split by file, the same way for every task, and a history by commit.
+    """
+    path = Path(path)
+    one_of(task, TASKS, "task")
+    language = one_of(language.lower(), LANGUAGES, "language")
+    documented = task in (SUMMARIZATION, SEARCH)
+    if mutate and documented:
+        raise DataError(f"Seeded bugs are of no use for {task}. Leave out mutate.")
+    if not path.is_dir():
+        raise DataError(f"{path} is not a folder. Give the root of a source tree.")
+    exclude = {exclude} if isinstance(exclude, str) else set(exclude)
+    project = path.resolve().name
+    origin = {
+        "source": f"mined from {project}",
+        "licence": "that of the mined code",
+        "max_tokens": max_tokens,
+        "exclude": sorted(exclude),
+        "seed": seed,
+    }
+    with writing(out) as writer:
+        if documented or mutate:
+            miner = _TreeMiner(task, language, project, max_tokens, seed, writer)
+            miner.write(path, _source_files(path, language, exclude), progress)
+            split_by = "file"
+        else:
+            origin |= write_history(
+                writer, path, task, language, message, max_tokens, exclude, seed, progress
+            )
+            split_by = "commit"
+        return writer.finish(
+            name=name or project + ("-mutants" if mutate else ""),
+            task=task,
+            language=language,
+            split_by=split_by,
+            synthetic=mutate,
+            origin=origin,
+        )
+
+
+def _source_files(root: Path, language: str, exclude: Collection[str]) -> list[str]:
+    found = []
+    for folder, folders, names in os.walk(root):
+        here = Path(folder)
+        folders[:] = [
+            name
+            for name in folders
+            if name not in exclude and name[0] != "." and not (here / name / "pyvenv.cfg").exists()
+        ]
+        paths = [here / name for name in names if name.endswith(SUFFIXES[language])]
+        found += [path.relative_to(root).as_posix() for path in paths if path.is_file()]
+    if not found:
+        raise DataError(
+            f"{root} has no {' or '.join(SUFFIXES[language])} file. Check the path and language."
+        )
+    return sorted(found)
+
+
+class _Unusable(Exception):
+    """Why a function gives no example."""
+
+
+@dataclass(frozen=True)
+class _TreeMiner:
+    task: str
+    language: str
+    project: str
+    max_tokens: int | None
+    seed: int
+    writer: Writer
+
+    def write(self, root: Path, files: list[str], progress: Progress | None) -> None:
+        spool, sizes, seen = self.writer.spool(), {}, set()
+        for file in counted(files, progress, f"Mining {self.project}", len(files), step=10):
+            if (root / file).stat().st_size > MAX_FILE_BYTES:
+                self.writer.drop(file, "file too large")
+                continue
+            found = functions((root / file).read_bytes(), self.language)
+            # Every function counts, used or not, so that the split is the same for each task.
+            if found:
+                sizes[file] = len(found)
+            ids = set()
+            for function in found:
+                id = f"{file}:{function.line}"
+                id += f":{function.node.start_byte}" if id in ids else ""
+                ids.add(id)
+                try:
+                    for row in self._examples(function, id, file, seen):
+                        spool.add(row)
+                except _Unusable as reason:
+                    self.writer.drop(id, str(reason))
+        parts = assign(sizes, SHARES, self.seed)
+        spool.shuffle(self.seed)
+        for row in spool:
+            self.writer.add(SPLITS[parts[row["meta"]["file"]]], row)
+
+    def _examples(
+        self, function: Function, id: str, file: str, seen: set[str]
+    ) -> Iterator[Example]:
+        if self.task in (SUMMARIZATION, SEARCH):
+            summary = _summary(function)
+        if function.is_broken:
+            raise _Unusable("does not parse")
+        if function.is_only_documentation:
+            raise _Unusable("no body")
+        written = function.code()
+        code_tokens = tokens(written, self.language)
+        if self.max_tokens is not None and len(code_tokens) > self.max_tokens:
+            raise _Unusable("too long")
+        code = " ".join(code_tokens)
+        if code in seen:
+            raise _Unusable("duplicate")
+        seen.add(code)
+        meta = {"project": self.project, "file": file, "function": function.name}
+        if self.task in (SUMMARIZATION, SEARCH):
+            if summary.rstrip(".").lower() in code.lower():
+                raise _Unusable("answer in input")
+            input, target = (code, summary) if self.task == SUMMARIZATION else (summary, code)
+            yield example(id, input, target, **meta)
+            return
+        mutated = mutant(function, random.Random(f"{self.seed}/{id}"))
+        if mutated is None:
+            raise _Unusable("nothing to mutate")
+        kind, buggy = mutated
+        if self.task == FIXING:
+            yield example(id, " ".join(tokens(buggy, self.language)), code, **meta, cwe=kind)
+        elif self.task == DETECTION:
+            yield example(
+                f"{id}/before", " ".join(tokens(buggy, self.language)), 1, **meta, cwe=kind
+            )
+            yield example(f"{id}/after", code, 0, **meta, cwe=kind)
+        else:
+            source, edit = encode_edit(buggy, written, self.language, cwe=kind)
+            yield example(id, source, edit, **meta, cwe=kind)
+
+
+def _summary(function: Function) -> str:
+    documentation = function.documentation
+    if not documentation:
+        raise _Unusable("no documentation")
+    summary = first_sentence(documentation)
+    if sum(any(map(str.isalpha, word)) for word in summary.split()) < _MIN_SUMMARY_WORDS:
+        raise _Unusable("summary too short")
+    return summary

@@ -1,0 +1,164 @@
+"""New splits that keep each file, commit or project on one side."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+from datasets_se.dataset import Dataset
+from datasets_se.errors import DataError
+from datasets_se.examples import SPLITS, Example, Progress, Row, counted, meta_of, one_of
+from datasets_se.writing import Writer, writing
+
+SHARES = (0.8, 0.1, 0.1)
+GROUPINGS = ("project", "commit", "file")
+BY_ROW = "Split by row: related examples can lie on both sides. Check with `se data audit`."
+
+
+def draw(seed: int, name: str) -> int:
+    """A random 64-bit number that depends on nothing but its arguments."""
+    text = f"{seed}/{name}".encode(errors="backslashreplace")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())
+
+
+def assign(sizes: Mapping[str, int], shares: Sequence[float], seed: int) -> dict[str, int]:
+    """Deal groups, in a seeded order, into parts of about the given shares.
+
+    No part with a share stays empty while there are groups enough.
+    """
+    order = sorted(sizes, key=lambda group: draw(seed, group))
+    parts = [part for part, share in enumerate(shares) if share > 0]
+    scale = sum(sizes.values()) / sum(shares)
+    ends = list(accumulate(shares[part] * scale for part in parts))
+    assigned, current, filled = {}, 0, 0
+    for position, group in enumerate(order):
+        still_empty = len(parts) - 1 - current
+        is_full = filled + sizes[group] / 2 > ends[current]
+        if position and still_empty and (is_full or len(order) - position <= still_empty):
+            current += 1
+        assigned[group] = parts[current]
+        filled += sizes[group]
+    return assigned
+
+
+class Groups:
+    """Which examples must stay together: those of one `by` value, one commit or one function."""
+
+    def __init__(self, rows: Iterable[Row], by: str) -> None:
+        self._by = by
+        self._joined: dict[str, str] = {}
+        first_of_commit: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for row in rows:
+            key = self._key(row)
+            counts[key] += 1
+            # One commit can touch several files, and forks share commits.
+            if by != "row" and (commit := meta_of(row).get("commit")):
+                root = self._root(first_of_commit.setdefault(str(commit), key))
+                if root != self._root(key):
+                    self._joined[self._root(key)] = root
+        self.sizes: Counter[str] = Counter()
+        for key, count in counts.items():
+            self.sizes[self._root(key)] += count
+
+    def of(self, row: Row) -> str:
+        return self._root(self._key(row))
+
+    def _root(self, key: str) -> str:
+        while key in self._joined:
+            parent = self._joined[key]
+            self._joined[key] = self._joined.get(parent, parent)
+            key = parent
+        return key
+
+    def _key(self, row: Row) -> str:
+        meta = meta_of(row)
+        if self._by == "row":
+            return str(meta.get("hunk_of", row["id"]))
+        if self._by not in meta:
+            raise DataError(
+                f"Example {row['id']!r} has no meta.{self._by} to split by. "
+                "Split by a field that every example has, or by row."
+            )
+        if self._by == "file":
+            return f"{meta.get('project', '')}/{meta['file']}"
+        return str(meta[self._by])
+
+
+def _known_grouping(rows: Iterable[Row], parts: int) -> str:
+    """The finest of commit, file and project that every example has, with values enough."""
+    values: dict[str, set[str]] = {by: set() for by in ("commit", "file", "project")}
+    for row in rows:
+        meta = meta_of(row)
+        values = {by: seen for by, seen in values.items() if by in meta}
+        if not values:
+            break
+        for by, seen in values.items():
+            if len(seen) < parts:
+                seen.add(str(meta[by]))
+    return next(
+        (by for by, seen in values.items() if len(seen) >= parts), next(iter(values), "row")
+    )
+
+
+def divide(
+    writer: Writer,
+    rows: Callable[[], Iterable[Row]],
+    *,
+    by: str | None = None,
+    shares: Sequence[float] = SHARES,
+    seed: int = 0,
+) -> str:
+    """Write rows into new splits, in their order, and tell what they were grouped by."""
+    if len(shares) != 3 or not all(0 <= share < math.inf for share in shares) or not sum(shares):
+        raise DataError("Give three shares, for train, valid and test, such as 80,10,10.")
+    wanted = sum(share > 0 for share in shares)
+    by = one_of(by, (*GROUPINGS, "row"), "grouping") if by else _known_grouping(rows(), wanted)
+    groups = Groups(rows(), by)
+    parts = assign(groups.sizes, shares, seed)
+    for row in rows():
+        writer.add(SPLITS[parts[groups.of(row)]], row)
+    if by == "row":
+        writer.notes.append(BY_ROW)
+    if len(parts) < wanted:
+        writer.notes.append(f"Too few groups by {by} ({len(parts)}) to fill {wanted} splits.")
+    return by
+
+
+def all_rows(dataset: Dataset) -> Iterator[Example]:
+    for name in dataset.splits:
+        yield from dataset.read(name)
+
+
+def split(
+    dataset: Dataset,
+    out: Path | str,
+    *,
+    by: str | None = None,
+    shares: Sequence[float] = SHARES,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Pool a dataset's examples and divide them anew into train, valid and test.
+
+    `by` is "project", "commit", "file" or "row". The default is the first of commit, file and
+    project that every example has, or else row.
+    """
+    total = sum(dataset.splits.values())
+    with writing(out) as writer:
+        by = divide(
+            writer,
+            lambda: counted(all_rows(dataset), progress, "Splitting", total),
+            by=by,
+            shares=shares,
+            seed=seed,
+        )
+        return writer.finish_from(
+            replace(dataset, notes=tuple(note for note in dataset.notes if note != BY_ROW)),
+            {"step": "split", "by": by, "shares": list(shares), "seed": seed},
+            name=f"{dataset.name}-by-{by}",
+            split_by=by,
+        )

@@ -1,0 +1,219 @@
+"""The second study's variants of a dataset. Each setting changes one thing and keeps the ids."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from datasets_se.code.abstraction import abstract
+from datasets_se.code.context import around_marks, without_context
+from datasets_se.code.edits import Marked, split_tag
+from datasets_se.code.lexing import words
+from datasets_se.dataset import Dataset
+from datasets_se.errors import DataError
+from datasets_se.examples import (
+    DETECTION,
+    FIXING,
+    REPAIR,
+    SEARCH,
+    SPLITS,
+    SUMMARIZATION,
+    TASKS,
+    Example,
+    Progress,
+    counted,
+    meta_of,
+    one_of,
+)
+from datasets_se.hunks import as_hunk, hunks
+from datasets_se.mixing import portion
+from datasets_se.splitting import BY_ROW, GROUPINGS, Groups, all_rows, assign, draw
+from datasets_se.writing import Writer, writing
+
+_MASK, _MASKED, _DROPPED = "<mask>", 0.1, 0.05
+_MIN_WINDOW = 4  # a CWE tag, two location tags and one token
+_REPAIR_SETTINGS = ("context", "location_tags", "cwe_tag", "representation", "window")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transform:
+    """What to change. Every default changes nothing."""
+
+    context: bool = True
+    abstraction: bool = False
+    location_tags: bool = True
+    cwe_tag: bool = True
+    representation: Literal["tag", "diff", "prompt"] = "tag"
+    fraction: float = 1.0
+    """Of the training split. With one seed, a smaller fraction lies within a larger."""
+    fold: int | None = None
+    """From 0. All rows are pooled; this fold is the test split, and half of the next is valid."""
+    folds: int = 5
+    window: int | None = None
+    """Tokens to keep, around the marked lines."""
+    seed: int = 0
+    words: bool = False
+    """Turn the code into lower-case words, as in Funcom's tokenised form."""
+    denoising: bool = False
+    """Make train and valid ask for the code, given it with tokens masked or dropped."""
+
+    def __post_init__(self) -> None:
+        one_of(self.representation, ("tag", "diff", "prompt"), "representation")
+        if not 0 <= self.fraction <= 1:
+            raise DataError(f"The fraction must lie between 0 and 1, not {self.fraction}.")
+        if self.folds < 2:
+            raise DataError(f"There must be 2 folds or more, not {self.folds}.")
+        if self.fold is not None and not 0 <= self.fold < self.folds:
+            raise DataError(f"The fold must lie between 0 and {self.folds - 1}, not {self.fold}.")
+        if self.window is not None and self.window < _MIN_WINDOW:
+            raise DataError(f"The window must be {_MIN_WINDOW} tokens or more, not {self.window}.")
+
+
+def transform(
+    dataset: Dataset, out: Path | str, change: Transform, *, progress: Progress | None = None
+) -> Dataset:
+    """Write a variant of a dataset. Folds and fractions choose functions, before any hunks."""
+    settings = {
+        field.name: value
+        for field in fields(change)
+        if (value := getattr(change, field.name)) != field.default
+    }
+    _check(dataset, settings)
+    described: dict[str, Any] = {}
+    if change.denoising and dataset.task in (DETECTION, SEARCH):
+        described["task"] = FIXING  # it has become generation, and its test split would not fit
+    with writing(out) as writer:
+        rows: Iterator[tuple[str, Example]]
+        if change.fold is None:
+            rows = ((split, row) for split in dataset.splits for row in dataset.read(split))
+        else:
+            by = described["split_by"] = (
+                dataset.split_by if dataset.split_by in GROUPINGS else "row"
+            )
+            writer.notes += [BY_ROW] if by == "row" else []
+            rows = _folded(dataset, by, change.fold, change)
+        if change.fraction < 1:
+            rows = _fraction(rows, change, writer)
+        for split, row in counted(rows, progress, "Transforming", sum(dataset.splits.values())):
+            if split == "test" and "task" in described:
+                continue
+            if change.denoising and split != "test":
+                writer.add(
+                    split, _noised(_recoded(row, dataset, change), dataset.task, change.seed)
+                )
+                continue
+            for variant in _represented(_recoded(row, dataset, change), dataset, change):
+                writer.add(split, variant)
+        return writer.finish_from(dataset, {"step": "transform", **settings}, **described)
+
+
+def _check(dataset: Dataset, settings: dict[str, Any]) -> None:
+    needs = {
+        **dict.fromkeys(_REPAIR_SETTINGS, (REPAIR,)),
+        "words": (SUMMARIZATION, SEARCH, DETECTION),
+        "abstraction": TASKS,
+        "denoising": TASKS,
+    }
+    for setting in settings:
+        if dataset.task not in needs.get(setting, (dataset.task,)):
+            raise DataError(
+                f"{setting} applies to {', '.join(needs[setting])}, "
+                f"and the task of {dataset.name} is {dataset.task}."
+            )
+    is_hunks = any("representation" in step for step in dataset.origin.get("steps", []))
+    if is_hunks and settings.keys() & {*_REPAIR_SETTINGS, "abstraction"}:
+        raise DataError(
+            f"{dataset.folder} is already cut into hunks. "
+            "Transform the original dataset, with all settings in one call."
+        )
+
+
+def _folded(
+    dataset: Dataset, by: str, fold: int, change: Transform
+) -> Iterator[tuple[str, Example]]:
+    groups = Groups(all_rows(dataset), by)
+    if len(groups.sizes) < 2 * change.folds:
+        raise DataError(
+            f"{change.folds} folds need {2 * change.folds} groups by {by}, "
+            f"and {dataset.name} has {len(groups.sizes)}. Ask for fewer folds."
+        )
+    halves = assign(groups.sizes, [1] * (2 * change.folds), change.seed)
+    places = {2 * fold: "test", 2 * fold + 1: "test", 2 * ((fold + 1) % change.folds): "valid"}
+    for row in all_rows(dataset):
+        yield places.get(halves[groups.of(row)], "train"), row
+
+
+def _fraction(
+    rows: Iterator[tuple[str, Example]], change: Transform, writer: Writer
+) -> Iterator[tuple[str, Example]]:
+    def lot(row: Example) -> int:
+        return draw(change.seed, f"fraction/{meta_of(row).get('hunk_of', row['id'])}")
+
+    train, lots = writer.spool(), set()
+    for split, row in rows:
+        if split == SPLITS[0]:
+            train.add(row)
+            lots.add(lot(row))
+        else:
+            yield split, row
+    if not lots:
+        raise DataError("There is no training split to take a fraction of.")
+    writer.start("train")
+    kept = set(sorted(lots)[: portion(change.fraction, len(lots))])
+    yield from (("train", row) for row in train if lot(row) in kept)
+
+
+def _recoded(row: Example, dataset: Dataset, change: Transform) -> Example:
+    """Apply the settings that respell the code."""
+    if not (change.abstraction or change.words):
+        return row
+    result: Any = {**row, "meta": dict(meta_of(row))}
+    sides = {SEARCH: ["target"], FIXING: ["input", "target"], REPAIR: ["input", "target"]}
+    code = {side: result[side] for side in sides.get(dataset.task, ["input"])}
+    if change.abstraction:
+        texts, names = abstract(
+            list(code.values()), dataset.language, tagged=dataset.task == REPAIR
+        )
+        code = dict(zip(code, texts, strict=True))
+        earlier = result["meta"].get("names", {})
+        result["meta"]["names"] = {key: earlier.get(name, name) for key, name in names.items()}
+    result.update({side: words(text) if change.words else text for side, text in code.items()})
+    recoded: Example = result
+    return recoded
+
+
+def _represented(row: Example, dataset: Dataset, change: Transform) -> Iterator[Example]:
+    """Apply the settings of the tagged format."""
+    if all(getattr(change, name) == getattr(Transform, name) for name in _REPAIR_SETTINGS):
+        yield row
+        return
+    whole, target = Marked.parse(row["input"]), str(row["target"])
+    if not change.cwe_tag:
+        whole = replace(whole, tag="")
+    shown = whole
+    if not change.context and change.representation == "tag":
+        shown, target = without_context(whole, target)
+    if change.window is not None:
+        shown = around_marks(shown, change.window)
+    if change.representation == "tag":
+        shown = shown if change.location_tags else replace(shown, marks=())
+        yield {**row, "input": str(shown), "target": target}
+        return
+    pairs = hunks(whole, target, dataset.language)
+    for number, (removed, added) in enumerate(pairs, 1):
+        text = f"{whole.tag} {removed}".strip()
+        if change.representation == "prompt":
+            text = f"buggy line: {removed}"
+            text += f" cwe id: {whole.tag}" if whole.tag else ""
+            text += f" context: {' '.join(shown.tokens)}" if change.context else ""
+        yield as_hunk(row, number, len(pairs), text, added)
+
+
+def _noised(row: Example, task: str, seed: int) -> Example:
+    code = str(row["target"]) if task == SEARCH else split_tag(row["input"])[1]
+    tokens = Marked.parse(code).tokens
+    chance = random.Random(f"{seed}/{row['id']}")
+    lots = [(token, chance.random()) for token in tokens]
+    noised = [_MASK if lot > 1 - _MASKED else token for token, lot in lots if lot >= _DROPPED]
+    return {**row, "input": " ".join(noised) or _MASK, "target": " ".join(tokens)}
