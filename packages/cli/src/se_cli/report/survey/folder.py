@@ -1,0 +1,35 @@
+"""The folder that `se survey count --out` writes."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from se_cli.errors import StudyError
+from se_cli.files import write_json, write_text
+from se_cli.report.survey import charts
+from se_cli.report.survey.page import page
+from se_cli.report.survey.summary import Summary
+from se_cli.report.survey.tallies import included
+from se_cli.report.table import to_csv, write_tables
+from survey import to_bibtex
+
+PAGE = "survey.html"
+_LISTS = ("papers", "skipped", "close_calls")  # too wide and long for an article
+
+
+def write_folder(summary: Summary, folder: Path, inputs: Iterable[Path]) -> None:
+    """Write every form of the survey, unless that would replace one of its `inputs`."""
+    names = {PAGE, "survey.json", "included.bib", *(f"{name}.csv" for name in summary.tables)}
+    names |= {f"{name}.{ending}" for name in summary.tallies for ending in ("md", "tex")}
+    targets = {os.path.realpath(folder / name).casefold() for name in names}
+    for path in inputs:
+        if os.path.realpath(path).casefold() in targets:
+            raise StudyError(f"Writing to {folder} would replace {path}. Choose another --out.")
+    write_tables((summary.tables[name] for name in summary.tallies), folder)
+    for name in _LISTS:
+        write_text(folder / f"{name}.csv", to_csv(summary.tables[name]))
+    write_text(folder / "included.bib", to_bibtex(included(summary.survey)))
+    write_text(folder / PAGE, page(summary))
+    for name, content in charts.charts(summary):
+        (folder / name).write_bytes(content)
+    write_json(folder / "survey.json", summary.as_json())

@@ -1,0 +1,146 @@
+"""Which tasks a paper addresses.
+
+A title names a paper's task more reliably than anything else, and an abstract also names tasks that
+the paper does not address. So the title decides where it can, then the abstract, then the body.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from survey.document import Document
+from survey.hits import hit_at
+from survey.matching import Matcher
+from survey.papers import Evidence
+from survey.taxonomy import Application
+from survey.usage import OWN_VOICE
+
+_WORDS_APART = {"title": 8, "abstract": 3}
+_ENOUGH = 2.0
+_SHARE_OF_BEST = 0.7
+_QUOTES_FROM_BODY = 3
+_EVALUATED_ON = re.compile(r"\btasks\b|downstream")
+_OWN_SECTIONS = ("introduction", "body", "discussion", "conclusion")
+
+
+@dataclass(frozen=True)
+class _Clue:
+    name: str
+    start: int
+    end: int
+    section: str
+    is_term: bool  # else two words near each other
+
+
+@dataclass(frozen=True)
+class Tasks:
+    names: tuple[str, ...]
+    evidence: tuple[Evidence, ...]
+    from_body: bool  # neither title nor abstract names any
+
+
+class TaskFinder:
+    def __init__(self, applications: Mapping[str, Application]) -> None:
+        self._applications = applications
+        self._terms = Matcher((term, a.name) for a in applications.values() for term in a.terms)
+        self._sides = Matcher(
+            (word, (application.name, rule, side))
+            for application in applications.values()
+            for rule, sides in enumerate(application.near)
+            for side, words in enumerate(sides)
+            for word in words
+        )
+
+    def find(self, document: Document, folded: str) -> Tasks:
+        clues = [
+            _Clue(name, start, end, document.section_at(start).kind, is_term=True)
+            for (start, end), names in self._terms.find(folded)
+            for name in names
+        ]
+        for section in _WORDS_APART:
+            named = [clue for clue in clues if clue.section == section]
+            near = [
+                clue
+                for start, end in document.spans(section)
+                for clue in self._near(folded[start:end], start, section)
+            ]
+            clues += self._not_void(near, named)
+        chosen = _choose(clues, document, folded)
+        evidence = tuple(quote for name in chosen for quote in _quotes(name, clues, document))
+        from_body = not any(c.name in chosen and c.section in _WORDS_APART for c in clues)
+        return Tasks(tuple(self._with_wider(chosen)), evidence, from_body)
+
+    def _near(self, folded: str, offset: int, section: str) -> Iterator[_Clue]:
+        last: dict[tuple[str, int, int], tuple[int, int]] = {}
+        for (start, end), keys in self._sides.find_all(folded):
+            for name, rule, side in keys:
+                last[name, rule, side] = start, end
+                if (other := last.get((name, rule, 1 - side))) and other[1] <= start:
+                    between = folded[other[1] : start]
+                    if between.count(" ") <= _WORDS_APART[section] + 1 and ". " not in between:
+                        yield _Clue(name, offset + other[0], offset + end, section, is_term=False)
+
+    def _not_void(self, near: list[_Clue], named: list[_Clue]) -> list[_Clue]:
+        """Loose rules yield to a term on the same words, and to the applications under `unless`."""
+        near = [
+            clue
+            for clue in near
+            if not any(term.start <= clue.start and clue.end <= term.end for term in named)
+        ]
+        by_term = set(self._with_wider([clue.name for clue in named]))
+        by_rule = set(self._with_wider([clue.name for clue in near]))
+
+        def yields(name: str) -> bool:
+            rivals = set(self._applications[name].unless)
+            # Two loose findings that each yield to the other both stand.
+            stronger = {r for r in rivals & by_rule if name not in self._applications[r].unless}
+            return bool(rivals & by_term or stronger)
+
+        return [clue for clue in near if not yields(clue.name)]
+
+    def _with_wider(self, names: list[str]) -> list[str]:
+        found = list(dict.fromkeys(names))
+        for name in found:
+            wider = self._applications[name].within
+            if wider in self._applications and wider not in found:
+                found.append(wider)
+        return found
+
+
+def _choose(clues: list[_Clue], document: Document, folded: str) -> list[str]:
+    scores: dict[str, float] = defaultdict(float)
+    in_body: dict[str, int] = defaultdict(int)
+    listed = []
+    for clue in clues:
+        if clue.section == "abstract":
+            low, high = document.sentence_at(clue.start, clue.end)
+            own = OWN_VOICE.search(folded, low, high)
+            scores[clue.name] += (2 if own else 1) * (1 if clue.is_term else 0.5)
+            if clue.is_term and own and _EVALUATED_ON.search(folded, low, high):
+                listed.append(clue.name)
+        elif clue.section == "keywords":
+            scores[clue.name] += 2
+        elif clue.section in _OWN_SECTIONS:
+            in_body[clue.name] += 1
+    if titled := [clue.name for clue in clues if clue.section == "title"]:
+        return list(dict.fromkeys(titled))
+    for name, count in in_body.items():
+        scores[name] += math.log2(count)
+    best = max(scores.values(), default=0)
+    floor = max(_SHARE_OF_BEST * best, _ENOUGH if document.page_starts else 1)
+    ranked = sorted(scores, key=lambda name: -scores[name])
+    return [name for name in ranked if scores[name] >= floor or name in listed]
+
+
+def _quotes(name: str, clues: list[_Clue], document: Document) -> Iterator[Evidence]:
+    own = [clue for clue in clues if clue.name == name]
+    opening = [clue for clue in own if clue.section in ("title", "abstract", "keywords")]
+    body = [clue for clue in own if clue.section in _OWN_SECTIONS][:_QUOTES_FROM_BODY]
+    reached = 0
+    for clue in sorted(opening + body, key=lambda clue: clue.start):
+        if clue.start >= reached:
+            reached = clue.end
+            cue = "one of its terms" if clue.is_term else "two of its words together"
+            yield hit_at(document, name, clue.start, clue.end).quote("application", "used", cue)

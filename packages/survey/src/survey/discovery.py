@@ -1,0 +1,62 @@
+"""Which files a survey reads."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from survey.bibtex import OUTPUT_MARK
+from survey.errors import SurveyError
+
+# A folder's CSV files are read only when named: most are tables of something else.
+_FOUND_IN_FOLDERS = (".pdf", ".bib", ".ris")
+_NOT_ENTERED = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+def discover(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The PDFs and the exports among `paths` and under them, each once."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise SurveyError(f"{path} does not exist. Check the path.")
+        found = list(_walk(path)) if path.is_dir() else [path]
+        if not found:
+            raise SurveyError(
+                f"There are no PDFs, .bib or .ris files under {path.absolute()}. Name a folder of"
+                " papers, or a .bib, .ris or .csv export."
+            )
+        for file in found:
+            files.setdefault(os.path.realpath(file), file)
+    pdfs = [file for file in files.values() if file.suffix.lower() == ".pdf"]
+    return pdfs, [file for file in files.values() if file.suffix.lower() != ".pdf"]
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise SurveyError(f"{error.filename} cannot be listed: {error.strerror}.") from error
+
+    seen = set()
+    for folder, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        seen.add(os.path.realpath(folder))
+        folders[:] = sorted(
+            name
+            for name in folders
+            if _is_entered(Path(folder, name)) and os.path.realpath(Path(folder, name)) not in seen
+        )
+        for name in sorted(names):
+            file = Path(folder, name)
+            if name[0] != "." and name.lower().endswith(_FOUND_IN_FOLDERS) and not _is_output(file):
+                yield file
+
+
+def _is_entered(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _NOT_ENTERED:
+        return False
+    return not any(os.path.lexists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+
+
+def _is_output(file: Path) -> bool:
+    if file.suffix != ".bib" or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return stream.read(len(OUTPUT_MARK)) == OUTPUT_MARK.encode()

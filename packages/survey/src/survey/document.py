@@ -1,0 +1,150 @@
+"""A paper's text as one string, with the page, section and sentence of any place in it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from survey.cleaning import clean_pages, plain
+from survey.records import title_key
+from survey.sections import Section, find_sections
+
+__all__ = ["Document", "Section", "from_abstract", "from_pages"]
+
+_REACH = 320  # tables and listings have no full stops, so a sentence is cut this far from its hit
+_SENTENCE_END = re.compile(
+    r"[.?!](?<!\bal\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!Fig\.)(?<!\b[A-Z]\.)"
+    r"[”\")]?\s+(?=[A-Z“\"(\[•\d])|\s(?=•)"
+)
+_NOT_A_TITLE = re.compile(
+    r"arxiv:|preprint|contents lists|journal of|transactions on|proceedings of|manuscript|^\W*$"
+    r"|^(?:information and software technology|empirical software engineering|(?:research |original"
+    r" )?(?:article|paper))\W*(?:\(?\d.*)?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    text: str  # keeps its line breaks
+    page_starts: Sequence[int]  # empty for a record's title and abstract
+    sections: Sequence[Section]
+
+    @property
+    def first_page(self) -> str:
+        return self.text[: self.page_starts[1]] if len(self.page_starts) > 1 else self.text
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
+
+    def section_at(self, offset: int) -> Section:
+        return self.sections[self._section_index(offset)]
+
+    def spans(self, *kinds: str) -> list[tuple[int, int]]:
+        """Where the sections of these kinds start and end."""
+        return [self._span(i) for i, section in enumerate(self.sections) if section.kind in kinds]
+
+    def sentence_at(self, start: int, end: int) -> tuple[int, int]:
+        low, high = self._span(self._section_index(start))
+        if start - _REACH > low:
+            low = self.text.find(" ", start - _REACH, start) + 1 or start
+        if end + _REACH < high:
+            high = max(end, self.text.rfind(" ", end, end + _REACH))
+        for stop in _SENTENCE_END.finditer(self.text, low, high):
+            if stop.end() <= start:
+                low = stop.end()
+            elif stop.start() >= end:
+                return low, stop.end()
+        return low, max(high, end)
+
+    def _section_index(self, offset: int) -> int:
+        return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
+
+    def _span(self, index: int) -> tuple[int, int]:
+        last = index + 1 == len(self.sections)
+        return self.sections[index].start, len(self.text) if last else self.sections[
+            index + 1
+        ].start
+
+
+def from_abstract(title: str, abstract: str) -> Document:
+    heading = plain(title) + "\n"
+    sections = [Section(0, "Title", "title"), Section(len(heading), "Abstract", "abstract")]
+    return Document(title, heading + plain(abstract), (), sections)
+
+
+def from_pages(raw: Sequence[str], heights: Sequence[float], stated_title: str) -> Document:
+    """`heights` are the type sizes of the first lines; `stated_title` is from the metadata."""
+    pages = [re.sub(r"  +", " ", page) + "\n" for page in clean_pages(raw)]
+    text = "".join(pages)
+    starts = list(accumulate(map(len, pages[:-1]), initial=0))
+    title = _title(raw[0], heights, stated_title)
+    sections = find_sections(text)
+    if span := _locate(title, pages[0][:3000]):
+        sections = [section for section in sections if not span[0] <= section.start < span[1]]
+        sections.append(Section(span[0], "Title", "title"))
+        if not any(span[1] <= section.start <= span[1] + 1 for section in sections):
+            sections.append(Section(span[1], "Front matter", "front"))
+        sections.sort(key=lambda section: section.start)
+    return Document(title, text, starts, _with_unheaded_text(text, sections))
+
+
+def _title(first_page: str, heights: Sequence[float], stated: str) -> str:
+    """The first lines in the largest type. Metadata is believed only where the page bears it out."""
+    lines = first_page.split("\r\n")
+    sizes = [
+        0 if _NOT_A_TITLE.search(line) or len(line) < 4 else height
+        for line, height in zip(lines, heights, strict=False)
+    ]
+    printed = ""
+    if any(sizes):
+        first = next(i for i, size in enumerate(sizes) if size >= 0.95 * max(sizes))
+        last = first + 1
+        while last < min(len(sizes), first + 4) and heights[last] >= 0.95 * sizes[first]:
+            last += 1
+        if sum(size >= 0.95 * sizes[first] for size in sizes) > 6:  # all in one size
+            last = first + 1
+        printed = " ".join(clean_pages(["\n".join(lines[first:last])])[0].split()).rstrip("*∗†⋆✩ ")
+    key = title_key(stated)
+    borne_out = len(key) > 15 and key in title_key(first_page[:1500])
+    if borne_out and key not in title_key(printed) and not _NOT_A_TITLE.search(stated):
+        return " ".join(plain(stated).split())
+    return printed[:300]
+
+
+def _locate(title: str, page: str) -> tuple[int, int] | None:
+    words = re.findall(r"\w+", title)
+    match = re.search(r"\W*".join(words), page, re.IGNORECASE) if words else None
+    return match.span() if match else None
+
+
+def _with_unheaded_text(text: str, sections: list[Section]) -> list[Section]:
+    """Give a section to running text that no heading announces, as ACM journals' abstracts."""
+    if not any(section.kind == "abstract" for section in sections):
+        start = next((s.start for s in reversed(sections[:3]) if s.kind == "title"), 0)
+        front = [i for i, s in enumerate(sections) if s.kind == "front" and s.start >= start][:1]
+        for i in front:
+            end = sections[i + 1].start if i + 1 < len(sections) else len(text)
+            if (prose := _first_prose(text, sections[i].start, end)) is not None:
+                sections.insert(i + 1, Section(prose, "Abstract", "abstract"))
+    # Without the heading that should follow it, the opening would swallow the whole paper.
+    ends = [*(section.start for section in sections[1:]), len(text)]
+    overflow = [
+        Section(text.find("\n", section.start + 2500) + 1, "Body", "body")
+        for section, end in zip(sections, ends, strict=True)
+        if section.kind in ("front", "abstract", "keywords")
+        and "\n" in text[section.start + 2500 : end - 2000]
+        and end - section.start > 4500
+    ]
+    return sorted(sections + overflow, key=lambda section: section.start)
+
+
+def _first_prose(text: str, start: int, end: int) -> int | None:
+    for line in text[start:end].split("\n"):
+        words = line.split()
+        if len(words) >= 3 and "@" not in line and sum(map(str.islower, words)) > len(words) / 2:
+            return start
+        start += len(line) + 1
+    return None

@@ -1,0 +1,161 @@
+"""Where a document names a model or dataset, and where it only seems to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from survey.document import Document
+from survey.matching import Matcher
+from survey.papers import Evidence, Kind, Role
+from survey.sections import Section
+from survey.taxonomy import Name
+
+_CONTEXT_REACH = 130
+_SHARE_IN_CONTEXT = 0.2
+_MACHINE_LEARNING = re.compile(
+    r"\b(?:neural|deep learning|pre ?train|fine ?tun|attention|encoder|decoder|embedding|llm"
+    r"|language model|nlp|prompt|lstm|rnn|cnn|seq2seq|sequence to sequence|tokeniz|machine transl"
+    r"|openai|anthropic|hugging ?face|vaswani|generative|multimodal|\d+[bm]\b|sonnet|opus|haiku"
+    r"|gpt|transformer (?:based|model|architecture|network))|bert|codet5|chatgpt|llama"
+)
+_LEARNING_TITLE = re.compile(r"\b(?:with|using|via|for|on) transformer|transformer (?:for|based)")
+_SURNAME = re.compile(r" (?:[A-Z]\. |van |de |von )*[A-Z][a-zà-ž]+| et al\b|, [A-Z]\.")
+_FORENAME = re.compile(r"(?:\b[A-Z]\.|[A-Z][a-zà-ž]+-)\s?$")
+_VARIANT = re.compile(
+    r" (?:Sonnet|Opus|Haiku|Pro|Flash|Ultra|Base|Large|Small|Code|Model|Instruct)"
+)
+_AMONG_PEOPLE = ("front", "references", "acknowledgments")
+
+
+@dataclass(frozen=True)
+class Hit:
+    name: str
+    section: Section
+    page: int | None
+    before: str  # the sentence up to the term
+    spelled: str
+    after: str
+    coincidence: str = ""  # why it is one
+
+    def quote(self, kind: Kind, role: Role, cue: str) -> Evidence:
+        sentence, start = self.before + self.spelled + self.after, len(self.before)
+        heading, end = self.section.heading, start + len(self.spelled)
+        return Evidence(kind, self.name, role, cue, self.page, heading, sentence, start, end)
+
+
+def hit_at(document: Document, name: str, start: int, end: int, coincidence: str = "") -> Hit:
+    low, high = document.sentence_at(start, end)
+    text = document.text[low:high].replace("\n", " ")
+    before, spelled, after = text[: start - low], text[start - low : end - low], text[end - low :]
+    place = document.section_at(start), document.page_at(start)
+    return Hit(name, *place, before.lstrip(), spelled, after.rstrip(), coincidence)
+
+
+class Finder:
+    def __init__(self, names: Mapping[str, Name]) -> None:
+        self.names = names
+        self._matcher = Matcher(
+            (term, (name.name, is_exception))
+            for name in names.values()
+            for is_exception, terms in ((False, name.terms), (True, name.exceptions))
+            for term in terms
+        )
+
+    def find(self, document: Document, folded: str) -> dict[str, list[Hit]]:
+        spans: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+        for (start, end), keys in self._matches(folded):
+            for name, is_exception in keys:
+                spans[name].append((start, end, is_exception))
+        return {
+            name: self._sift(self.names[name], found, document, folded)
+            for name, found in spans.items()
+        }
+
+    def _matches(self, folded: str) -> list[tuple[tuple[int, int], list[tuple[str, bool]]]]:
+        """A longer name hides the names inside it, as C-BERT does BERT."""
+        kept: list[tuple[tuple[int, int], list[tuple[str, bool]]]] = []
+        for (start, end), keys in self._matcher.find_all(folded):
+            if kept and end <= kept[-1][0][1]:
+                # A class of models that is not asked for must not hide a keyword within it.
+                outer = self.names[kept[-1][1][0][0]]
+                if outer.reported or not outer.generic:
+                    continue
+            kept.append(((start, end), keys))
+        return kept
+
+    def _sift(
+        self, name: Name, spans: list[tuple[int, int, bool]], document: Document, folded: str
+    ) -> list[Hit]:
+        doubts = {start: "the word has another meaning here" for start, _, other in spans if other}
+        if name.ambiguous:
+            rest = [(start, end) for start, end, other in spans if not other]
+            doubts |= _doubts(name, rest, document, folded)
+        return [hit_at(document, name.name, s, e, doubts.get(s, "")) for s, e, _ in spans]
+
+
+def _doubts(
+    name: Name, spans: list[tuple[int, int]], document: Document, folded: str
+) -> dict[int, str]:
+    """Why each hit of an ambiguous name is a coincidence, by the hit's start."""
+    text, doubts = document.text, {}
+    unsupported, supported = [], 0
+    for start, end in spans:
+        spelled = text[start:end].replace("\n", " ")
+        as_listed = spelled.startswith(name.terms) or spelled == name.name.upper()
+        if name.ambiguous == "capitals":
+            if not as_listed:
+                doubts[start] = "an ordinary word"
+        elif not name.generic and _is_person(document, start, end, as_listed):
+            doubts[start] = "a person's name"
+        elif (
+            (as_listed and name.ambiguous == "spelling")
+            or len(spelled) > len(name.name) + 8  # the name written out
+            or _in_context(folded, start, end, document.section_at(start).kind)
+        ):
+            supported += 1
+        else:
+            unsupported.append((start, as_listed))
+    # A paper that plainly means the model in some places means it in the others.
+    is_label = _has_numbered_siblings(name.name, text)
+    established = supported and supported >= _SHARE_IN_CONTEXT * (supported + len(unsupported))
+    for start, as_listed in unsupported:
+        if is_label and supported <= len(unsupported):
+            doubts[start] = "a label in a numbered series"
+        elif not established or not (as_listed or name.generic):
+            doubts[start] = "nothing nearby suggests this meaning"
+    return doubts
+
+
+def _in_context(folded: str, start: int, end: int, section: str) -> bool:
+    low = max(0, start - _CONTEXT_REACH)
+    if section == "title" and _LEARNING_TITLE.search(folded, max(0, start - 8), end + 8):
+        return True
+    # The name itself is no context for the name.
+    return any(
+        word.start() < start or word.end() > end
+        for word in _MACHINE_LEARNING.finditer(folded, low, end + _CONTEXT_REACH)
+    )
+
+
+def _is_person(document: Document, start: int, end: int, as_listed: bool) -> bool:
+    spelled = document.text[start:end]
+    among_people = document.section_at(start).kind in _AMONG_PEOPLE
+    if not (spelled.istitle() or (spelled.isupper() and among_people)) or not spelled.isalpha():
+        return False
+    after = document.text[end : end + 30].replace("\n", " ")
+    if spelled.isupper():  # author lines of ACM journals
+        return document.section_at(start).kind == "front" and bool(re.match(r" [A-Z]{3,}", after))
+    if _VARIANT.match(after) or (as_listed and not among_people):
+        return False
+    before = document.text[max(0, start - 20) : start]
+    return bool(_SURNAME.match(after) or (_FORENAME.search(before) and after[:1] != ":"))
+
+
+def _has_numbered_siblings(name: str, text: str) -> bool:
+    """T5 beside T3 and T4 is a task, a test or a topic."""
+    label = re.fullmatch(r"([A-Z]{1,2})(\d+)", name)
+    if not label:
+        return False
+    neighbours = (f"{label[1]}{int(label[2]) + step}" for step in (-2, -1, 1))
+    return sum(bool(re.search(rf"{near}\b", text)) for near in neighbours) >= 2

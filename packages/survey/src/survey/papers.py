@@ -1,0 +1,71 @@
+"""What a survey returns: papers, the quotations behind their labels, and what was left aside."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Progress = Callable[[str, int, int | None], None]
+Status = Literal["included", "excluded", "unreadable"]
+Role = Literal["used", "mentioned", "coincidence"]
+Kind = Literal["model", "application", "dataset"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One hit. `sentence[start:end]` is the term as the paper spells it."""
+
+    kind: Kind
+    name: str
+    role: Role  # what this passage suggests; the paper's label weighs all of its passages
+    cue: str  # the rule that gave the role
+    page: int | None  # None in the title or abstract of a record
+    section: str
+    sentence: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paper:
+    id: str  # the PDF's name without its ending, else the record's key; unique in a survey
+    file: str | None
+    title: str
+    authors: tuple[str, ...] = ()
+    year: int | None = None
+    venue: str | None = None
+    track: Literal["main", "other"] = "main"  # other: workshops, companion volumes and the like
+    doi: str | None = None
+    status: Status
+    reason: str
+    basis: Literal["full text", "title and abstract", "title", "nothing"]
+    applications: tuple[str, ...] = ()
+    models_used: tuple[str, ...] = ()
+    models_mentioned: tuple[str, ...] = ()
+    coincidences: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()
+    close_calls: Mapping[str, str] = field(default_factory=dict)  # label -> why it is in doubt
+    decided: tuple[str, ...] = ()  # the labels that a person set
+    note: str = ""  # that person's note
+    sources: tuple[str, ...] = ()  # every file and entry merged into this paper
+    evidence: tuple[Evidence, ...] = ()
+    abstract: str = ""
+    citation: Mapping[str, str] = field(default_factory=dict)  # type, key, container, pages, ...
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A bibliography entry that is not counted as a paper."""
+
+    source: str  # file and line
+    kind: Literal["artifact", "front matter", "unreadable"]
+    detail: str  # its title, or why it cannot be read
+
+
+@dataclass(frozen=True)
+class Survey:
+    papers: tuple[Paper, ...]  # close calls first
+    skipped: tuple[Skipped, ...]
+    inputs: Mapping[str, int]  # entries per export, and the number of PDFs under "PDF files"
+    keywords: tuple[str, ...]
+    applications: tuple[str, ...]  # all that the taxonomy knows, studied or not
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,157 @@
+"""The models, applications and datasets that a survey looks for."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from survey.errors import SurveyError
+from survey.textfiles import read_text
+
+FORMAT = 1
+BUILT_IN = Path(__file__).parent / "data" / "taxonomy.toml"
+
+_NAMING: dict[str, type] = {"terms": str, "search_name": bool, "remove": bool}
+_AMBIGUITY: dict[str, type] = {"ambiguous": str, "except": str}
+_KEYS: dict[str, dict[str, type]] = {
+    "models": {**_NAMING, **_AMBIGUITY, "generic": bool, "family": str, "built_on": list},
+    "datasets": {**_NAMING, **_AMBIGUITY},
+    "applications": {**_NAMING, "near": list, "within": str, "unless": list},
+}
+_AMBIGUITIES = ("capitals", "spelling", "context")
+_TYPE_NAMES = {str: "a quoted text", bool: "true or false", list: "a list of quoted texts"}
+
+
+@dataclass(frozen=True)
+class Name:
+    """A model, a dataset, or a user's keyword."""
+
+    name: str
+    terms: tuple[str, ...]
+    exceptions: tuple[str, ...] = ()  # phrases in which the term means something else
+    ambiguous: str = ""
+    generic: bool = False  # a class of models, which yields to any that is named
+    family: str = ""
+    built_on: tuple[str, ...] = ()
+    reported: bool = True  # False: searched only so that it is not taken for a keyword
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    terms: tuple[str, ...]
+    near: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
+    within: str = ""
+    unless: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    models: Mapping[str, Name]
+    datasets: Mapping[str, Name]
+    applications: Mapping[str, Application]
+
+
+def load_taxonomy(changes: Path | None = None) -> Taxonomy:
+    """The built-in taxonomy, in which a file of `changes` adds, alters or removes entries."""
+    groups = _read(BUILT_IN)
+    for group, entries in (_read(changes) if changes else {}).items():
+        for name, entry in entries.items():
+            groups[group][name] = {**groups[group].get(name, {}), **entry}
+            for key in ("within", "unless", "family", "built_on"):
+                others = entry.get(key, [])
+                for other in [others] if isinstance(others, str) else others:
+                    if other and other not in groups[group] and other not in entries:
+                        raise SurveyError(
+                            f"{changes}: {key} of '{name}' names '{other}', which is not among"
+                            f" the {group}. Add it, or check its spelling."
+                        )
+    models, datasets, applications = (
+        {name: entry for name, entry in groups[group].items() if not entry.get("remove")}
+        for group in _KEYS
+    )
+    return Taxonomy(
+        {name: _name(name, entry) for name, entry in models.items()},
+        {name: _name(name, entry) for name, entry in datasets.items()},
+        {name: _application(name, entry) for name, entry in applications.items()},
+    )
+
+
+def _read(path: Path) -> dict[str, dict[str, dict[str, Any]]]:
+    try:
+        data = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SurveyError(f"{path} is not valid TOML: {error}.") from error
+    if (version := data.pop("format", FORMAT)) != FORMAT:
+        raise SurveyError(
+            f"{path} has format {version}, and this release reads format {FORMAT}. Upgrade t4se."
+        )
+    for group, entries in data.items():
+        if group not in _KEYS or not isinstance(entries, dict):
+            raise SurveyError(f"{path}: '{group}' is not one of the tables {', '.join(_KEYS)}.")
+        for name, entry in entries.items():
+            if problem := _check(entry, _KEYS[group]):
+                raise SurveyError(f"{path}, {group}.{name}: {problem}.")
+    return data
+
+
+def _check(entry: object, allowed: Mapping[str, type]) -> str:
+    if not isinstance(entry, dict):
+        return 'write it as a table, such as { terms = "one, another" }'
+    for key, value in entry.items():
+        if key not in allowed:
+            return f"'{key}' is not one of {', '.join(allowed)} (a name with a dot needs quotes)"
+        items = value if isinstance(value, list) else []
+        if not isinstance(value, allowed[key]) or not all(isinstance(i, str) for i in items):
+            return f"'{key}' must be {_TYPE_NAMES[allowed[key]]}"
+    if entry.get("ambiguous", "") not in ("", *_AMBIGUITIES):
+        return f"'ambiguous' must be one of {', '.join(_AMBIGUITIES)}"
+    if any(rule.count(" + ") != 1 for rule in entry.get("near", ())):
+        return "each 'near' rule needs two sides, as in \"fix repair* + bug error\""
+    return ""
+
+
+def _expand(terms: str) -> tuple[str, ...]:
+    """ "a|b c, Phi-2|3" is "a c", "b c", "Phi-2" and "Phi-3"."""
+    return tuple(
+        " ".join(words)
+        for term in terms.split(",")
+        if term.strip()
+        for words in product(*map(_alternatives, term.split()))
+    )
+
+
+def _alternatives(word: str) -> list[str]:
+    first, *others = word.split("|")
+    stem = first[: first.rfind("-") + 1] if not any("-" in other for other in others) else ""
+    return [first, *(stem + other for other in others)]
+
+
+def _terms(name: str, entry: Mapping[str, Any]) -> tuple[str, ...]:
+    own = (name,) if entry.get("search_name", True) else ()
+    return own + _expand(entry.get("terms", ""))
+
+
+def _name(name: str, entry: Mapping[str, Any]) -> Name:
+    return Name(
+        name,
+        _terms(name, entry),
+        _expand(entry.get("except", "")),
+        entry.get("ambiguous", ""),
+        entry.get("generic", False),
+        entry.get("family", ""),
+        tuple(entry.get("built_on", ())),
+    )
+
+
+def _application(name: str, entry: Mapping[str, Any]) -> Application:
+    sides = (rule.split(" + ") for rule in entry.get("near", ()))
+    return Application(
+        name,
+        _terms(name, entry),
+        tuple((tuple(left.split()), tuple(right.split())) for left, right in sides),
+        entry.get("within", ""),
+        tuple(entry.get("unless", ())),
+    )

@@ -1,0 +1,199 @@
+"""Telling what a paper uses from what it only mentions.
+
+Each passage gets a weight from its wording and its section. A name is used where its weights add up
+to the threshold, and is a close call where they come near it.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from survey.hits import Hit
+from survey.papers import Evidence, Kind, Role
+from survey.taxonomy import Name
+
+FULL_TEXT_THRESHOLD = 3.0
+ABSTRACT_THRESHOLD = 1.0
+_CLOSE = (0.6, 1.4)  # of the threshold
+_TELLING = 1.0  # a passage of this weight is shown as one of use
+
+# How much a statement of use counts in each kind of section, and how much a bare naming does.
+_SECTION_WEIGHTS = {
+    "abstract": (1.5, 0.7),
+    "keywords": (0.0, 0.5),
+    "introduction": (1.0, 0.1),
+    "background": (0.8, 0.1),
+    "related work": (0.4, 0.0),
+    "body": (1.0, 0.4),
+    "discussion": (0.7, 0.15),
+    "conclusion": (1.0, 0.3),
+    "appendix": (0.5, 0.1),
+}
+_USING = (
+    r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
+    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:ose|se|sen)|initiali[sz]\w+"
+    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?|based on|adapt\w*"
+    r"|integrat\w+|incorporat\w+|f(?:ee|e)d|r[au]n|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+"
+    r"|includ(?:e|ed)|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+"
+    r"|propos\w+|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?"
+    r"|collect\w*|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
+)
+_VERB = re.compile(rf"\b(?:{_USING})\b")
+OWN_VOICE = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|research)|the proposed)\b")
+_OTHERS = re.compile(
+    r"\bet al\b|\b(?:they|their|researchers|authors)\b"
+    r"|\b(?:previous|prior|existing|recent|earlier|other|several|many|some) "
+    r"(?:\w+ )?(?:works?|stud\w+|research|approaches|methods|techniques)\b|\brecently\b"
+)
+_NOT_DONE = re.compile(
+    r"\bfuture\b|\bplans? to\b|\bintend to\b|\b(?:could|might|may|would)\b(?! like)"
+    r"|\b(?:do|did|does|have|was|were|is|are) not (?:\w+ )?"
+    r"(?:us|includ|consider|compar|evaluat|select|cho|employ|adopt|experiment)|\bexclud|\bleave\b"
+)
+_CONTRAST = re.compile(
+    r"(?:unlike|rather than|instead of|similar(?:ly)? to|inspired by|different from|as in"
+    r"|in contrast to|as opposed to|akin to|same (?:\w+ ){0,3}as|following|follow)\b[^,;]{0,45}$"
+)
+_EXAMPLE = re.compile(r"(?:such as|e\.g\.|\blike\b|for (?:example|instance))[^;)]{0,110}$")
+_WRITING_AID = re.compile(
+    r"grammar|grammatical|proofread|polish|spelling|wording|manuscript|readability of (?:the|this)"
+    r" (?:paper|text)|preparation of this|writing (?:of|assist|process)|rephras"
+)
+_PART_ONLY = re.compile(
+    r"(?:['’]s)?(?: \[\d+\])?[ -]?(?:tokeni[sz]|vocabular|paper|score|style|like)"
+)
+_LINEAGE = re.compile(
+    r"based on|built (?:up)?on|builds (?:up)?on|same (?:\w+ ){0,2}as|variant|version of|extension"
+    r"|extends|derived|descendant|successor|architecture|powered by|-based|backbone"
+)
+_TABLE_ROW = re.compile(r"\S*(?: \S+){0,3}?(?: \(?[+-]?\d*\.\d+%?\)?| \d+%?(?= \d)){2}")
+_COMPARISON = re.compile(
+    r"baseline|outperform|\bcompared? (?:to|with|against)|better than|worse than|\bachiev\w+ .*\d"
+    r"|\bperforms? (?:the )?(?:best|better|worse)"
+)
+_PASSIVE_USE = re.compile(
+    r"\b(?:is|are|was|were) (?:\w+ )?(?:used|employed|adopted|applied|fine-?tuned|selected|chosen"
+    r"|utili[sz]ed|initiali[sz]ed|prompted|evaluated|fed|built)\b"
+)
+_PLAIN_ARCHITECTURE = re.compile(r"(?:vanilla|plain|standard|basic|naive|baseline|scratch) $")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    role: Role
+    strength: float  # the sum of the weights, as a share of the threshold
+    evidence: tuple[Evidence, ...]
+
+    @property
+    def is_close(self) -> bool:
+        return self.role != "coincidence" and _CLOSE[0] <= self.strength < _CLOSE[1]
+
+
+def judge(
+    hits: Mapping[str, Sequence[Hit]], names: Mapping[str, Name], kind: Kind, threshold: float
+) -> dict[str, Verdict]:
+    weights = {name: [_weigh(hit) for hit in found] for name, found in hits.items()}
+    used = [n for n in hits if not names[n].generic and _total(hits[n], weights[n]) >= threshold]
+    verdicts = {}
+    for name, found in hits.items():
+        heirs = [other for other in hits if name in _ancestors(other, names)]
+        weighed = [
+            _as_forebear(hit, weight, heirs, any(heir in used for heir in heirs))
+            for hit, weight in zip(found, weights[name], strict=True)
+        ]
+        if names[name].generic and used:
+            weighed = list(map(_as_class, found, weighed))
+        strength = _total(found, weighed) / threshold
+        real = any(not hit.coincidence for hit in found)
+        role: Role = "used" if strength >= 1 else "mentioned" if real else "coincidence"
+        evidence = tuple(
+            hit.quote(kind, _role(hit, weight), cue)
+            for hit, (weight, cue) in zip(found, weighed, strict=True)
+        )
+        verdicts[name] = Verdict(role, strength, evidence)
+    return verdicts
+
+
+def _role(hit: Hit, weight: float) -> Role:
+    return "coincidence" if hit.coincidence else "used" if weight >= _TELLING else "mentioned"
+
+
+def _total(hits: Sequence[Hit], weights: Sequence[tuple[float, str]]) -> float:
+    """A sentence counts once, however often it has the name."""
+    sentences: dict[str, float] = {}
+    for hit, (weight, _) in zip(hits, weights, strict=True):
+        sentence = hit.before + hit.spelled + hit.after
+        sentences[sentence] = max(sentences.get(sentence, 0), weight)
+    return sum(sentences.values())
+
+
+def _weigh(hit: Hit) -> tuple[float, str]:
+    section = hit.section.kind
+    if hit.coincidence:
+        return 0, hit.coincidence
+    if section == "title":
+        return FULL_TEXT_THRESHOLD, "in the title"
+    if section not in _SECTION_WEIGHTS:
+        return 0, f"in the {hit.section.heading.lower().lstrip('0123456789. ')}"
+    statement, naming = _SECTION_WEIGHTS[section]
+    before, after = hit.before.lower(), hit.after.lower()
+    sentence = f"{before} {after}"
+    if _PART_ONLY.match(after):
+        return 0, "only a part or a likeness of it"
+    if _TABLE_ROW.match(after):
+        return 2 * statement, "a row of results"
+    own = OWN_VOICE.search(before) or (len(before) < 60 and OWN_VOICE.search(after))
+    if own and _WRITING_AID.search(sentence):
+        return 0, "help with writing"
+    if _NOT_DONE.search(before):
+        return 0, "not done, or future work"
+    if _CONTRAST.search(before):
+        return naming / 2, "a contrast or likeness"
+    if _EXAMPLE.search(before):
+        return (statement / 2 if own else 0), "given as an example"
+    if own and _VERB.search(sentence):
+        close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
+        return (2 if close else 1) * statement, "the authors say that they use it"
+    if not own and _OTHERS.search(sentence):
+        return 0, "other people's work"
+    if section in ("body", "abstract", "conclusion") or own:
+        if _COMPARISON.search(sentence):
+            return statement, "compared in the evaluation"
+        if _PASSIVE_USE.search(sentence) or (section == "abstract" and _VERB.search(before[-40:])):
+            return statement, "said to be used"
+    return naming, "named"
+
+
+def _as_forebear(
+    hit: Hit, weight: tuple[float, str], heirs: Sequence[str], heir_is_used: bool
+) -> tuple[float, str]:
+    """Explaining that CodeBERT is built on RoBERTa is no use of RoBERTa."""
+    if not heirs or not weight[0] or weight[1] == "a row of results":
+        return weight
+    sentence = f"{hit.before} {hit.after}".lower()
+    if any(heir.lower() in sentence for heir in heirs) and _LINEAGE.search(sentence):
+        return 0, "what another model is built on"
+    return (weight[0] / 2, weight[1]) if heir_is_used and weight[1] == "named" else weight
+
+
+def _as_class(hit: Hit, weight: tuple[float, str]) -> tuple[float, str]:
+    """Beside a named model, "Transformer" counts only as a system of its own."""
+    if not weight[0]:
+        return weight
+    if hit.spelled.lower() == "transformer":
+        if weight[1] == "a row of results":
+            return weight
+        if _PLAIN_ARCHITECTURE.search(hit.before.lower()) and hit.section.kind == "body":
+            return max(weight[0], 0.7), weight[1]
+    return 0, "the class of a model that is named"
+
+
+def _ancestors(name: str, names: Mapping[str, Name]) -> set[str]:
+    found: set[str] = set()
+    waiting = [name]
+    while waiting:
+        if model := names.get(waiting.pop()):
+            parents = {*model.built_on, model.family} - found - {"", name}
+            found |= parents
+            waiting += parents
+    return found
