@@ -1,5 +1,6 @@
 """Software-engineering datasets: building, mining, transforms and a leakage audit."""
 
+from datasets_se.building import build
 from datasets_se.code.abstraction import abstract, restore
 from datasets_se.code.edits import apply_edit, encode_edit
 from datasets_se.code.lexing import lex, unlex
@@ -10,6 +11,7 @@ from datasets_se.fingerprints import leaked_ids
 from datasets_se.hunks import regroup
 from datasets_se.mining import mine
 from datasets_se.mixing import mix
+from datasets_se.sources.catalogue import Source, catalogue
 from datasets_se.splitting import split
 from datasets_se.transforms import Transform, transform
 
@@ -18,9 +20,12 @@ __all__ = [
     "DataError",
     "Dataset",
     "Example",
+    "Source",
     "Transform",
     "abstract",
     "apply_edit",
+    "build",
+    "catalogue",
     "encode_edit",
     "leaked_ids",
     "lex",

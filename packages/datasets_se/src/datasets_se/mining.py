@@ -44,7 +44,7 @@ def mine(
     max_tokens: int | None = None,
     exclude: Collection[str] = (),
     seed: int = 0,
-    message: str = FIX_MESSAGE,
+    message: str | None = None,
     progress: Progress | None = None,
 ) -> Dataset:
     """Make a dataset from your own code.
@@ -76,6 +76,7 @@ def mine(
             miner.write(path, _source_files(path, language, exclude), progress)
             split_by = "file"
         else:
+            message = message or FIX_MESSAGE
             origin |= write_history(
                 writer, path, task, language, message, max_tokens, exclude, seed, progress
             )

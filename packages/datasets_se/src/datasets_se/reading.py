@@ -39,11 +39,15 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_web_page(start: bytes) -> bool:
+    return bool(re.match(rb"\s*<(!doctype html|html|\?xml)", start, re.IGNORECASE))
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            if re.match(rb"\s*<(!doctype html|html|\?xml)", file.peek(64)[:64], re.IGNORECASE):
+            if is_web_page(file.peek(64)[:64]):
                 raise DataError(f"{path} is a web page, not data. Download the file again.")
             if file.peek(3)[:3] == b"\xef\xbb\xbf":
                 file.read(3)
@@ -58,13 +62,15 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def lines(path: Path, *, newline: str = "\n", errors: str = "strict") -> Iterator[str]:
+def lines(
+    path: Path, *, newline: str = "\n", errors: str = "strict", limit: int = MAX_LINE
+) -> Iterator[str]:
     """Lines with their ends. By default a lone carriage return, common in code, ends none."""
     with open_bytes(path) as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors=errors, newline=newline)
-        while line := text.readline(MAX_LINE + 1):
-            if len(line) > MAX_LINE:
-                raise DataError(f"{path} has a line of over {MAX_LINE:,} characters, the limit.")
+        while line := text.readline(limit + 1):
+            if len(line) > limit:
+                raise DataError(f"{path} has a line of over {limit:,} characters, the limit.")
             yield line
 
 
@@ -184,9 +190,11 @@ def require(place: object, required: Collection[str], found: Collection[str]) ->
         raise DataError(f"{place} has no column {missing[0]!r}. Its columns are: {columns}.")
 
 
-def records(path: Path, required: Sequence[str]) -> Iterator[tuple[str, Record]]:
+def records(
+    path: Path, required: Sequence[str], *, suffix: str = ""
+) -> Iterator[tuple[str, Record]]:
     """Each record of a CSV, TSV, JSON, JSON Lines or Parquet file, after a name for its place."""
-    suffix = Path(plain_name(path)).suffix.lower()
+    suffix = suffix or Path(plain_name(path)).suffix.lower()
     if suffix == ".parquet":
         unit, rows = "row", _parquet(path)
     elif suffix in (".json", ".jsonl", ".ndjson"):

@@ -51,7 +51,7 @@ def abstract(
     counts: Counter[str] = Counter()
     for text in texts:
         found = [
-            m for m in pattern.finditer(text) if m.lastgroup != "skip" and "<S2SV_" != m[0][:6]
+            m for m in pattern.finditer(text) if m.lastgroup != "skip" and m[0][:6] != "<S2SV_"
         ]
         for i, match in enumerate(found):
             if match.lastgroup != "name" or match[0] in placeholders or match[0] in reserved:

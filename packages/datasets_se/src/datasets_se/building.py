@@ -1,0 +1,273 @@
+"""Building a dataset from its publisher, from a local copy, or from a user's own table."""
+
+import difflib
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from datasets_se.dataset import MANIFEST, Dataset, load
+from datasets_se.errors import DataError
+from datasets_se.examples import (
+    FIXING,
+    LANGUAGES,
+    SEARCH,
+    SUMMARIZATION,
+    TASKS,
+    Progress,
+    counted,
+    meta_of,
+    one_of,
+)
+from datasets_se.mixing import write_mixture
+from datasets_se.reading import open_bytes, plain_name, sha256
+from datasets_se.sources import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
+from datasets_se.sources.catalogue import Source, catalogue
+from datasets_se.sources.fetching import ARCHIVES, fetch, mismatch, unpack
+from datasets_se.sources.upstream import Rows, Upstream
+from datasets_se.splitting import divide
+from datasets_se.writing import Writer, writing
+
+_READERS: dict[str, Callable[[Upstream], Rows]] = {
+    "bears": bugs.bears,
+    "bfp": codexglue.bfp,
+    "big-vul": vulnerabilities.big_vul,
+    "codesearchnet": codexglue.codesearchnet,
+    "cvefixes": cvefixes.cvefixes,
+    "defects4j": bugs.defects4j,
+    "devign": codexglue.devign,
+    "funcom": funcom.funcom,
+    "manysstubs4j": bugs.manysstubs4j,
+    "patches": bugs.patches,
+    "quixbugs": bugs.quixbugs,
+    "table": own.own,
+    "vrepair": vulnerabilities.vrepair,
+    "vulrepair": vulnerabilities.vulrepair,
+}
+_MAX_FILES_LISTED = 200
+
+
+def build(
+    name: str,
+    out: Path | str,
+    *,
+    source: Path | str | None = None,
+    checksum: str | None = None,
+    variant: str | None = None,
+    task: str | None = None,
+    language: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    unit: str | None = None,
+    checkouts: Path | str | None = None,
+    by: str | None = None,
+    seed: int = 0,
+    cache: Path | str | None = None,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Build a dataset of the catalogue or, under any other name, one from your own files.
+
+    source: a local file, folder or archive; without it the data is downloaded into `cache`.
+    checksum: what the SHA-256 of `source` must be.
+    variant: one of several forms in `source`, such as vulrepair's "no_ctx" or funcom's "tsv".
+    task, language, columns: describe your own table. `columns` maps fields to its headings.
+    unit, checkouts: cut patches by "hunk" or by "method", which needs a checkout of each bug.
+    by, seed: how to split data that comes with no splits.
+    """
+    entry = _entry(name, source is not None, task, language, bool(columns))
+    unit = one_of(unit or ("method" if checkouts else "hunk"), ("hunk", "method"), "unit")
+    if unit == "method" and (entry.task != FIXING or entry.reader == "bfp"):
+        raise DataError(f"{name} is not made of patches, so it cannot be cut by method.")
+    if variant and entry.reader not in ("funcom", "vulrepair"):
+        raise DataError(f"{name} has no variants.")
+    local = None if source is None else Path(source).absolute()
+    if local and not local.exists():
+        raise DataError(f"{source} does not exist. Expected: {entry.layout}.")
+    if checksum and not (local and local.is_file()):
+        raise DataError("A checksum needs a single local file to check.")
+    if checksum and local and (actual := mismatch(local, checksum)):
+        raise DataError(f"{source} has the wrong checksum: {actual}, not {checksum}.")
+    with writing(out) as writer, ExitStack() as resources:
+        writer.notes += entry.notes
+        if entry.parts:
+            return _mixture(writer, entry, local, seed, cache, progress)
+        given = [local] if local else [fetch(d, _cache(cache), progress) for d in entry.downloads]
+        upstream = Upstream(
+            entry,
+            writer,
+            resources,
+            place=str(source or "the download"),
+            variant=variant,
+            unit=unit,
+            checkouts=Path(checkouts) if checkouts else None,
+            columns=columns or {},
+        )
+        _gather(upstream, given)
+        split_by = _write(upstream, by, seed, progress)
+        origin = _origin(upstream, is_local=local is not None)
+        if entry.splits and writer.counts != entry.splits:
+            published = ", ".join(f"{split} {n:,}" for split, n in entry.splits.items())
+            writer.notes.append(f"The counts differ from the published ones ({published}).")
+        return writer.finish(
+            name="-".join(
+                filter(None, [name, upstream.variant if entry.reader != "funcom" else ""])
+            ),
+            task=entry.task,
+            language=entry.language,
+            split_by=split_by,
+            origin=origin | ({} if split_by == "published" else {"seed": seed}),
+        )
+
+
+def _entry(
+    name: str, is_local: bool, task: str | None, language: str | None, has_columns: bool
+) -> Source:
+    if entry := catalogue().get(name):
+        # Pairs of code and documentation serve both tasks.
+        tasks = (SUMMARIZATION, SEARCH) if entry.reader == "codesearchnet" else (entry.task,)
+        if has_columns or task not in (None, *tasks) or language not in (None, entry.language):
+            raise DataError(
+                f"{name} is a published dataset, for {entry.task} in {entry.language}. "
+                "Give your own data another name."
+            )
+        return replace(entry, task=task or entry.task)
+    if not (is_local and task):
+        close = difflib.get_close_matches(name.lower(), catalogue(), n=1)
+        raise DataError(
+            f"Unknown dataset {name!r}. "
+            + (f"Did you mean {close[0]}? " if close else "")
+            + "`se data list` shows the names. Your own data needs --from, --task and --language."
+        )
+    return Source(
+        name=name,
+        title=name,
+        task=one_of(task, TASKS, "task"),
+        language=one_of(language and language.lower(), LANGUAGES, "language"),
+        licence="not stated",
+        citation="",
+        layout="a CSV, TSV, JSON, JSON Lines or Parquet file, or one for each split",
+        reader="table",
+    )
+
+
+def _cache(cache: Path | str | None) -> Path:
+    import platformdirs
+
+    return Path(cache or platformdirs.user_cache_path("t4se") / "downloads")
+
+
+def _gather(upstream: Upstream, given: list[Path]) -> None:
+    """List the files, unpacking any archive that is given or lies directly in a given folder."""
+    files: dict[Path, str] = {}
+    for path in given:
+        files |= _files_under(path) if path.is_dir() else {path: path.name}
+    expected = {*upstream.source.checksums, *(d.name for d in upstream.source.downloads)}
+    archives = [
+        p for p, name in files.items() if "/" not in name and name.lower().endswith(ARCHIVES)
+    ]
+    tops = {name.partition("/")[0] for name in files.values()}
+    for number, archive in enumerate(archives):
+        is_unpacked = archive.name.partition(".")[0] in tops
+        if len(archives) == len(files) or (archive.name in expected and not is_unpacked):
+            folder = upstream.writer.scratch / f"archive-{number}"
+            unpack(upstream.use(archive), folder)
+            files |= _files_under(folder)
+    if given and not files:
+        raise upstream.missing()
+    if inner := [p for p in files if upstream.source.within in p.parts]:
+        files = {p: files[p] for p in [*inner, *upstream.used]}
+    upstream.files = files
+
+
+def _files_under(folder: Path) -> dict[Path, str]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if name not in (".git", "__MACOSX") and not name.endswith(".partial")
+        ]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return {path: path.relative_to(folder).as_posix() for path in sorted(found)}
+
+
+def _write(upstream: Upstream, by: str | None, seed: int, progress: Progress | None) -> str:
+    entry, writer = upstream.source, upstream.writer
+    unsplit, has_unsplit, has_default = writer.spool(), False, True
+    for split, row in counted(_READERS[entry.reader](upstream), progress, entry.name, None):
+        if split:
+            writer.add(split, row)
+        else:
+            unsplit.add(row)
+            has_unsplit = True
+            has_default &= entry.split_by in ("row", *meta_of(row))
+    if writer.counts and has_unsplit:
+        raise DataError(f"Some files in {upstream.place} are named for a split, and some are not.")
+    if not has_unsplit:
+        if by and writer.counts:
+            raise DataError(f"{entry.name} comes with splits. Build it, then use `se data split`.")
+        return "published"
+    by = by or (entry.split_by if has_default else None)
+    return divide(writer, lambda: unsplit, by=by, shares=entry.shares, seed=seed)
+
+
+def _origin(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
+    entry = upstream.source
+    hashes = {upstream.files[path]: sha256(path) for path in upstream.used}
+    verified = []
+    for path in upstream.used:
+        name = upstream.files[path]
+        if published := entry.checksums.get(path.name) or entry.checksums.get(plain_name(path)):
+            if _is_published(path, published):
+                verified.append(name)
+            else:
+                upstream.writer.notes.append(f"{name} does not have the published checksum.")
+    if len(hashes) > _MAX_FILES_LISTED:
+        listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes.items()))
+        hashes = {f"{len(hashes)} files": hashlib.sha256(os.fsencode(listing)).hexdigest()}
+    addresses = upstream.hub_files or [" ".join(entry.hub)] if entry.hub else []
+    return {
+        "source": "a local copy"
+        if is_local
+        else ", ".join(addresses or [d.url for d in entry.downloads]),
+        "licence": entry.licence,
+        "citation": entry.citation,
+        "files": hashes,
+        "verified": verified,
+    }
+
+
+def _is_published(path: Path, checksum: str) -> bool:
+    if path.name.endswith(ARCHIVES):
+        return not mismatch(path, checksum)
+    digest = hashlib.sha256()
+    with open_bytes(path) as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest() == checksum
+
+
+def _mixture(
+    writer: Writer,
+    entry: Source,
+    local: Path | None,
+    seed: int,
+    cache: Path | str | None,
+    progress: Progress | None,
+) -> Dataset:
+    parts = []
+    for name, share in entry.parts.items():
+        folder = None
+        if local:
+            spellings = (local / name, local / name.replace("-", "_"))
+            if not (folder := next(filter(Path.exists, spellings), None)):
+                raise DataError(f"{local} has no {name}. Expected: {entry.layout}.")
+        if folder and (folder / MANIFEST).exists():
+            part = load(folder)
+        else:
+            out = writer.scratch / name
+            part = build(name, out, source=folder, seed=seed, cache=cache, progress=progress)
+        parts.append((part, share))
+    return write_mixture(writer, parts, entry.name, seed, progress)

@@ -1,0 +1,1 @@
+"""Published sources: the catalogue, downloads, and one reader for each upstream layout."""

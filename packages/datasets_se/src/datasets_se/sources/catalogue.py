@@ -1,0 +1,68 @@
+"""What is known of each published dataset, read from catalogue.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from types import MappingProxyType
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str
+    bytes: int | None = None
+    checksum: str | None = None
+    """SHA-256 in hex, or `md5:` and hex where the publisher gives only that."""
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """A published dataset. `splits` has the published counts, if it was published with splits."""
+
+    name: str
+    title: str
+    task: str
+    language: str
+    licence: str
+    citation: str
+    layout: str
+    reader: str
+    splits: Mapping[str, int] = field(default_factory=dict)
+    hub: tuple[str, ...] = ()
+    downloads: tuple[Download, ...] = ()
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    within: str = ""
+    parts: Mapping[str, float | Mapping[str, float]] = field(default_factory=dict)
+    split_by: str | None = None
+    shares: tuple[float, ...] = (80, 10, 10)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def download_bytes(self) -> int | None:
+        sizes = [download.bytes for download in self.downloads]
+        return sum(filter(None, sizes)) if sizes and all(sizes) else None
+
+
+def source_from(name: str, entry: Mapping[str, Any]) -> Source:
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
+    base = values.pop("base_url", "")
+    downloads = [Download(**{**d, "url": base + d["url"]}) for d in values.get("downloads", ())]
+    values["downloads"] = tuple(downloads)
+    known = {download.name: download.checksum for download in downloads if download.checksum}
+    values["checksums"] = known | values.get("checksums", {})
+    return Source(name=name, **values)
+
+
+@cache
+def catalogue() -> Mapping[str, Source]:
+    """The published datasets by name. Needs no network."""
+    entries = tomllib.loads(
+        files("datasets_se.sources").joinpath("catalogue.toml").read_text("utf-8")
+    )
+    return MappingProxyType({name: source_from(name, entry) for name, entry in entries.items()})

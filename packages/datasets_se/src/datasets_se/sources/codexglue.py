@@ -1,0 +1,130 @@
+"""CodeSearchNet, AdvTest, BFP and Devign, as CodeXGLUE publishes them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from datasets_se.errors import DataError
+from datasets_se.examples import SEARCH, Example, example
+from datasets_se.reading import Record, aligned, lines, plain_name, records, require
+from datasets_se.sources.upstream import SPLIT_WORD, Rows, Upstream, label_in, text_in
+
+_SPLIT_FILE = rf"{SPLIT_WORD}(\.jsonl|(-[\w-]+)?\.parquet)"
+
+
+def codesearchnet(upstream: Upstream) -> Rows:
+    language = upstream.source.language
+    others = "|".join({"java", "python"} - {language})
+    here = rf"^(?!.*/({others})$)"
+    ready = upstream.find(_SPLIT_FILE, folder=here)
+    shards = upstream.find(rf"{language}_{SPLIT_WORD}_\d+\.jsonl")
+    masked = upstream.one(r"test_code\.jsonl")
+    if not ready and len(upstream.files) == 1:
+        ready = upstream.find(r".*\.(jsonl|parquet)")
+    if ready or not (shards or masked):
+        for split, id, place, record in upstream.tables(ready, ["docstring_tokens"]):
+            yield split, _pair(upstream, id, place, record)
+        return
+    lists = upstream.by_split(
+        upstream.find(rf"{SPLIT_WORD}\.txt", folder=rf"/({language}|dataset)$")
+    )
+    lists = lists or upstream.by_split(upstream.find(rf"{SPLIT_WORD}\.txt", folder=here))
+    if not lists:
+        raise DataError(
+            f"{upstream.place} has CodeSearchNet's shards but not the lists that choose from "
+            "them, {train,valid,test}.txt. Put CodeXGLUE's dataset.zip in the same folder."
+        )
+    if upstream.source.name == "advtest" and not masked:
+        raise DataError(f"{upstream.place} lacks test_code.jsonl of AdvTest's dataset.zip.")
+    pairs = upstream.lookup()
+    # The masked rows come last, and replace those with the same address.
+    for path in [*shards, *([masked] if masked and upstream.source.name == "advtest" else [])]:
+        rows = records(upstream.use(path), ["url", "docstring_tokens"])
+        pairs.update((row["url"], _pair(upstream, "", place, row)) for place, row in rows)
+    for split, path in lists:
+        for position, url in enumerate(_entries(upstream.use(path))):
+            if found := pairs.get(url):
+                found["id"] = f"{split}-{position}"
+                yield split, found
+            else:
+                upstream.writer.drop(url, "listed but not in the shards")
+
+
+def _entries(path: Path) -> Iterator[str]:
+    return filter(None, map(str.strip, lines(path)))
+
+
+def _pair(upstream: Upstream, id: str, place: str, record: Record) -> Example:
+    if (record.get("language") or upstream.source.language) != upstream.source.language:
+        raise DataError(f"{place} is {record['language']}, so this is not {upstream.source.name}.")
+    # Never `code`, which in Python holds the docstring and so the answer.
+    column = "function_tokens" if record.get("function_tokens") else "code_tokens"
+    require(place, [column], record)
+    try:
+        code, summary = (
+            " ".join(" ".join(_list(record[c])).split()) for c in (column, "docstring_tokens")
+        )
+    except TypeError:
+        raise DataError(f"{place}: {column} and docstring_tokens must be lists of text.") from None
+    input, target = (summary, code) if upstream.source.task == SEARCH else (code, summary)
+    return example(
+        id,
+        input,
+        target,
+        project=record.get("repo") or record.get("nwo"),
+        commit=record.get("sha"),
+        file=record.get("path"),
+        function=record.get("func_name") or record.get("identifier"),
+        url=record.get("url"),
+    )
+
+
+def _list(value: object) -> list[str]:
+    if not isinstance(value, list):
+        raise TypeError
+    return value
+
+
+def bfp(upstream: Upstream) -> Rows:
+    other_size = "medium" if upstream.source.name.endswith("small") else "small"
+    here = rf"^(?!.*/{other_size}$)"
+    halves = upstream.find(r".*\.(buggy|fixed)", folder=here)
+    if not halves:
+        tables = upstream.find(_SPLIT_FILE, folder=here)
+        for split, id, place, record in upstream.tables(tables, ["buggy", "fixed"]):
+            buggy, fixed = (text_in(record, side, place).strip() for side in ("buggy", "fixed"))
+            yield split, example(id, buggy, fixed)
+        return
+    firsts = [upstream.beside(path, Path(plain_name(path)).stem + ".buggy") for path in halves]
+    for split, path in upstream.by_split(list(dict.fromkeys(firsts))):
+        second = upstream.beside(path, Path(plain_name(path)).stem + ".fixed")
+        for position, (buggy, fixed) in enumerate(
+            aligned(upstream.use(path), upstream.use(second))
+        ):
+            yield split, example(f"{split}-{position}" if split else position, buggy, fixed)
+
+
+def devign(upstream: Upstream) -> Rows:
+    ready, whole = upstream.find(_SPLIT_FILE), upstream.one(r"function\.json")
+    if ready or not whole:
+        if not ready and len(upstream.files) == 1:
+            ready = list(upstream.files)
+        for split, id, place, record in upstream.tables(ready, ["func", "target"]):
+            yield split, _labelled(record.get("idx", record.get("id", id)), place, record)
+        return
+    lists = upstream.by_split(upstream.find(rf"{SPLIT_WORD}\.txt"))
+    if not lists:
+        raise upstream.missing()
+    splits = {entry: split for split, path in lists for entry in _entries(upstream.use(path))}
+    for position, (place, record) in enumerate(records(upstream.use(whole), ["func", "target"])):
+        if split := splits.pop(str(position), None):
+            yield split, _labelled(position, place, record)
+        else:
+            upstream.writer.drop(str(position), "in no split's list")
+    if splits:
+        entry, split = next(iter(splits.items()))
+        raise DataError(f"The {split} list names position {entry[:40]}, which {whole} lacks.")
+
+
+def _labelled(id: object, place: str, record: Record) -> Example:
+    code, label = text_in(record, "func", place), label_in(record, "target", place)
+    return example(id, code, label, project=record.get("project"), commit=record.get("commit_id"))

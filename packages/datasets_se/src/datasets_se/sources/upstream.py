@@ -1,0 +1,183 @@
+"""What a reader works with: the upstream files, wherever they came from, and the user's choices."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from datasets_se.errors import DataError, DownloadError
+from datasets_se.examples import SPLITS, Example
+from datasets_se.reading import Record, column_name, plain_name, records, require
+from datasets_se.sources.catalogue import Source
+from datasets_se.writing import Writer
+
+Rows = Iterator[tuple[str | None, Example]]
+TABLE = r"\.(csv|tsv|jsonl|ndjson|json|parquet)"
+SPLIT_WORD = "(?:training|train|validation|valid|val|eval|dev|testing|test)"
+
+
+def split_named(text: str) -> str | None:
+    """The split that a word, or a word in a file's name, stands for."""
+    found = re.findall(rf"(?<![a-z]){SPLIT_WORD}(?![a-z])", text.lower())
+    return {"tr": "train", "te": "test"}.get(found[-1][:2], "valid") if found else None
+
+
+def text_in(record: Record, column: str, place: str) -> str:
+    value = record.get(column)
+    if isinstance(value, dict | list):
+        raise DataError(f"{place}: {column!r} must be text, not a list or an object.")
+    return "" if value is None else str(value)
+
+
+def label_in(record: Record, column: str, place: str) -> int:
+    value = text_in(record, column, place).strip().lower()
+    if not (match := re.fullmatch(r"(1([.,]0+)?|true|yes)|0([.,]0+)?|false|no", value)):
+        raise DataError(f"{place}: {column!r} must be 0 or 1, not {value[:40]!r}.")
+    return int(bool(match[1]))
+
+
+class Lookup:
+    """A mapping on disk, for joining files that need not fit in memory."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.execute("CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT)")
+
+    def update(self, entries: Iterable[tuple[str, Any]]) -> int:
+        encoded = ((key, json.dumps(value)) for key, value in entries)
+        return self._database.executemany("REPLACE INTO entries VALUES (?, ?)", encoded).rowcount
+
+    def get(self, key: str) -> Any:
+        found = self._database.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchone()
+        return json.loads(found[0]) if found else None
+
+
+@dataclass
+class Upstream:
+    source: Source
+    writer: Writer
+    resources: ExitStack
+    place: str
+    """Where the files are from, for messages."""
+    files: Mapping[Path, str] = field(default_factory=dict)
+    """Each file, with its name below the folder or archive. Empty when the Hub is the source."""
+    variant: str | None = None
+    unit: str = "hunk"
+    checkouts: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    used: dict[Path, None] = field(default_factory=dict)
+    hub_files: list[str] = field(default_factory=list)
+    _databases: int = 0
+
+    def find(self, name: str, *, folder: str = "") -> list[Path]:
+        """The files whose name, less any compression suffix, matches. Patterns ignore case."""
+        found = [
+            path
+            for path in self.files
+            if re.fullmatch(name, plain_name(path), re.IGNORECASE)
+            and re.search(folder, path.parent.as_posix(), re.IGNORECASE)
+        ]
+        # A file that was unpacked beside its compressed self counts once.
+        return list({p.with_name(plain_name(p)): p for p in reversed(found)}.values())[::-1]
+
+    def nearest(self, paths: Sequence[Path]) -> list[Path]:
+        """Of these files, those in the one folder that lies highest."""
+        depth = min((self.files[path].count("/") for path in paths), default=0)
+        paths = [path for path in paths if self.files[path].count("/") == depth]
+        if len({path.parent for path in paths}) > 1:
+            raise self.ambiguous(paths)
+        return paths
+
+    def one(self, name: str, *, folder: str = "") -> Path | None:
+        paths = self.nearest(self.find(name, folder=folder))
+        if len(paths) > 1:
+            raise self.ambiguous(paths)
+        return paths[0] if paths else None
+
+    def beside(self, path: Path, name: str) -> Path:
+        """The other half of a pair of files."""
+        found = [other for other in self.find(re.escape(name)) if other.parent == path.parent]
+        if not found:
+            raise DataError(
+                f"{self.files[path]} in {self.place} needs {name} beside it. "
+                "Give the folder that holds both."
+            )
+        return found[0]
+
+    def by_split(self, paths: Sequence[Path]) -> list[tuple[str | None, Path]]:
+        """Files with the splits that their names give. Only numbered shards may share one."""
+        named = [(split_named(path.name), path) for path in self.nearest(paths)]
+        kinds = {(split, re.sub(r"[-_]\d+(?!\.\d)", "", plain_name(path))) for split, path in named}
+        if len(kinds) > len({split for split, _ in named}):
+            raise self.ambiguous([path for _, path in named])
+        return sorted(named, key=lambda pair: [*SPLITS, None].index(pair[0]))
+
+    def use(self, path: Path) -> Path:
+        """Count a file among the dataset's sources."""
+        self.used[path] = None
+        return path
+
+    def tables(
+        self, paths: Sequence[Path], required: Sequence[str]
+    ) -> Iterator[tuple[str | None, str, str, Record]]:
+        """The split, an id by position, the place and the record of each row, Hub or files."""
+        if self.files and not paths:
+            raise self.missing()
+        parts = self._hub(required) if not self.files else None
+        positions: dict[str | None, int] = {}
+        for split, rows in parts or (
+            (split, records(self.use(path), required)) for split, path in self.by_split(paths)
+        ):
+            for place, record in rows:
+                position = positions[split] = positions.get(split, -1) + 1
+                yield split, f"{split}-{position}" if split else str(position), place, record
+
+    def _hub(
+        self, required: Sequence[str]
+    ) -> list[tuple[str | None, Iterator[tuple[str, Record]]]]:
+        import datasets
+
+        name = " ".join(self.source.hub)
+        try:
+            splits = datasets.load_dataset(*self.source.hub)
+        except Exception as error:  # the library has no one type for what can go wrong
+            cause = (str(error) or type(error).__name__).splitlines()[0]
+            raise DownloadError(
+                f"Could not fetch {name} from the Hugging Face Hub: {cause}\n"
+                f"With a local copy ({self.source.layout}), use --from."
+            ) from None
+
+        def rows(split: str) -> Iterator[tuple[str, Record]]:
+            names = {column: column_name(column) for column in splits[split].column_names}
+            require(name, required, list(names.values()))
+            for number, row in enumerate(splits[split], 1):
+                yield f"{name}, {split} row {number}", {names[k]: v for k, v in row.items()}
+
+        # These addresses carry the commit that was fetched.
+        self.hub_files = list(next(iter(splits.values())).info.download_checksums or ())
+        return [(split_named(split), rows(split)) for split in splits]
+
+    def database(self) -> sqlite3.Connection:
+        self._databases += 1
+        connection = sqlite3.connect(self.writer.scratch / f"database-{self._databases}")
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        return self.resources.enter_context(closing(connection))
+
+    def lookup(self) -> Lookup:
+        return Lookup(self.database())
+
+    def missing(self) -> DataError:
+        return DataError(
+            f"{self.place} does not hold {self.source.name}. Expected: {self.source.layout}."
+        )
+
+    def ambiguous(self, paths: Sequence[Path]) -> DataError:
+        names = ", ".join(self.files[path] for path in paths[:8])
+        return DataError(
+            f"More than one choice for {self.source.name} in {self.place}: {names}. "
+            "Give the one file or folder that you mean."
+        )
