@@ -1,4 +1,4 @@
-"""The order of training. It follows from the seed and the epoch alone, so a resume needs no state."""
+"""The order of training. It follows from the seed and the epoch, so a resume needs no state."""
 
 import random
 from collections.abc import Sequence

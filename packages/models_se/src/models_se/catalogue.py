@@ -5,7 +5,7 @@ import hashlib
 import json
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -40,6 +40,7 @@ class Entry:
     checkpoint: str | None = None
     shape: Shape | None = None
     prefix_mode: bool = False
+    learning_rate: float = 5e-5
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class ModelInfo:
     revision: str | None  # a commit, or a hash of a folder or a shape; None if not known offline
     download_bytes: int | None  # still to fetch; None if not known
     about: str = ""
+    learning_rate: float = 5e-5  # a usual one for this model
 
 
 @cache
@@ -72,11 +74,13 @@ def entry_of(name: str) -> Entry:
 def describe(name: str, *, offline: bool = False) -> ModelInfo:
     """What `name` stands for, from the local cache if it is there and else from the Hub."""
     entry = entry_of(name)
+    info = ModelInfo(
+        name, entry.architecture, entry.checkpoint, None, None, entry.about, entry.learning_rate
+    )
     if entry.checkpoint is None:
         assert entry.shape is not None
         shape = json.dumps([entry.architecture, asdict(entry.shape)], sort_keys=True)
-        revision = hashlib.sha256(shape.encode()).hexdigest()
-        return ModelInfo(name, entry.architecture, None, revision, 0, entry.about)
+        return replace(info, revision=hashlib.sha256(shape.encode()).hexdigest(), download_bytes=0)
     try:
         found = hub.look_up(entry.checkpoint, offline=offline)
     except hub.UnavailableError as error:
@@ -84,10 +88,12 @@ def describe(name: str, *, offline: bool = False) -> ModelInfo:
         hint = f" Did you mean {close[0]}?" if close and not entry.about else ""
         raise ModelError(f"{error}{hint}") from error
     if found is None:
-        return ModelInfo(name, entry.architecture, entry.checkpoint, None, None, entry.about)
-    architecture = entry.architecture or _architecture(found.config)
-    return ModelInfo(
-        name, architecture, entry.checkpoint, found.revision, found.download_bytes, entry.about
+        return info
+    return replace(
+        info,
+        architecture=entry.architecture or _architecture(found.config),
+        revision=found.revision,
+        download_bytes=found.download_bytes,
     )
 
 

@@ -15,7 +15,7 @@ Origins = dict[int, list[int]]
 _TAG = r"<S2SV_\w+>"
 # Words keep the space before them, so that joining them gives the text back exactly.
 _WORD = rf" ?{_TAG}| ?\w+| ?(?:(?!{_TAG})[^\w\s])+|\s+(?!\S)|\s+"
-# No text splits into a word with a space in the middle or at the end, so none is mistaken for these.
+# No word has a space in its middle, so none is mistaken for one of these.
 _SPECIAL = "<special {}>"
 _UNKNOWN = " <unk>"
 _WORD_START = "▁"

@@ -67,12 +67,14 @@ def train(
     start_from: Path | str | None = None,
     progress: Progress | None = None,
     notify: Callable[[str], None] | None = None,
+    about: Mapping[str, Any] | None = None,
 ) -> TrainResult:
     """Train a model into the folder `out`, or go on with the same training there.
 
     After each epoch `validate` scores greedy predictions for the first `validation_size` examples
     of `valid`, higher being better; without it, their loss decides which weights are kept.
     `notify` gets the report on spelling and truncation before training, and each warning.
+    `about` holds JSON values to keep in the model's record, such as the data's name.
     """
     head, out = head_of(task), Path(out)
     train, valid = list(train), list(valid)[: settings.validation_size]
@@ -95,6 +97,7 @@ def train(
         "valid_hash": _hash(valid),
         "chosen_by": "loss" if validate is None else "score",
         "start_from": earlier and earlier["weights_hash"],
+        "about": json.loads(json.dumps(dict(about or {}))),
     }
     if not (out / RECORD).exists():
         from models_se import loop
@@ -128,7 +131,8 @@ def check_same(out: Path, identity: Mapping[str, Any]) -> None:
 
 def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
     flat = dict(record)
-    return flat | flat.pop("model", {}) | flat.pop("settings", {})
+    parts = [flat.pop(key, {}) for key in ("about", "model", "settings")]
+    return flat | {key: value for part in parts for key, value in part.items()}
 
 
 def _check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:

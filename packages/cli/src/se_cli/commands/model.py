@@ -1,5 +1,206 @@
-"""`se model`."""
+"""`se model list`, `train`, `predict` and `profile`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, say
+from se_cli.report.table import Table
+
 app = typer.Typer(help="Train, run and profile one model.", no_args_is_help=True)
+
+_Data = Annotated[Path, typer.Option(help="A dataset folder.")]
+_Split = Annotated[str, typer.Option(help="The split of --data to use.")]
+_Beam = Annotated[int, typer.Option(help="The beam's width, and how many candidates are kept.")]
+_LengthPenalty = Annotated[
+    float, typer.Option(help="Scores are divided by length to this power; 0 ranks by probability.")
+]
+_AtOnce = Annotated[int | None, typer.Option(help="Examples at once. Default: chosen for you.")]
+_Trust = Annotated[
+    bool, typer.Option("--trust-remote-code", help="Run Python code that comes with the model.")
+]
+
+
+def _option(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text)
+
+
+@app.command("list")
+def list_models(as_json: JsonFlag = False) -> None:
+    """Show the models that have a short name. Nothing is downloaded."""
+    import models_se
+
+    models = [models_se.describe(name, offline=True) for name in models_se.short_names()]
+    if as_json:
+        print_json({"models": [asdict(model) for model in models]})
+        return
+    rows = [
+        (m.name, m.architecture, m.checkpoint, "no" if m.download_bytes == 0 else "yes", m.about)
+        for m in models
+    ]
+    columns = ("Name", "Architecture", "Checkpoint", "To download", "What it is")
+    note = "Any Hugging Face name or folder of one of these architectures works too."
+    print_table(Table("models", "Models", columns, rows, [note]))
+
+
+@app.command()
+def train(
+    model: Annotated[str, typer.Argument(help="A short name, a Hugging Face name or a folder.")],
+    data: _Data,
+    out: Annotated[Path, _option("The model's folder. The same command again resumes there.")],
+    task: Annotated[str | None, _option("Default: the dataset's.")] = None,
+    train_split: Annotated[str, _option("The split to train on.")] = "train",
+    limit: Annotated[int | None, typer.Option(min=0, help="Train on the first N only.")] = None,
+    learning_rate: Annotated[float | None, _option("Default: the model's usual one.")] = None,
+    batch_size: Annotated[int, _option("Over all processes together.")] = 16,
+    accumulation: Annotated[int, _option("Batches per update.")] = 1,
+    epochs: int = 10,
+    max_steps: Annotated[int | None, _option("End here even if epochs remain.")] = None,
+    warmup: Annotated[float, _option("A share of the steps if below 1, else steps.")] = 0.1,
+    patience: Annotated[int | None, _option("Stop after so many epochs with no gain.")] = None,
+    clip: Annotated[float, _option("The gradient's largest norm; 0 for no limit.")] = 1.0,
+    label_smoothing: float = 0.0,
+    source_length: Annotated[int, _option("In tokens; longer inputs lose their end.")] = 256,
+    target_length: Annotated[int, _option("In tokens.")] = 128,
+    select_by: Annotated[str, _option("What picks the best epoch: loss, or a metric.")] = "loss",
+    validation_size: Annotated[int, _option("Examples to validate on after each epoch.")] = 1000,
+    seed: int = 0,
+    pretrained: Annotated[bool, _option("Start from the checkpoint's weights.")] = True,
+    tokenization: Annotated[str | None, _option("subword or word. Default: its own.")] = None,
+    prefix_mode: Annotated[
+        bool, _option("Let an encoder generate with no added decoder.", "--prefix-mode")
+    ] = False,
+    lora: Annotated[int, _option("Train only LoRA adapters of this rank.")] = 0,
+    start_from: Annotated[Path | None, _option("An earlier --out of the same model.")] = None,
+    trust_remote_code: _Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train a model. For several GPUs, put `torchrun --no-python` in front of the command."""
+    import models_se
+    from se_cli.commands import model_training
+
+    kind: Any = tokenization
+    spec = models_se.ModelSpec(model, pretrained, kind, lora, trust_remote_code, prefix_mode)
+    if learning_rate is None:
+        learning_rate = models_se.describe(model, offline=True).learning_rate
+    settings = models_se.TrainSettings(
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        accumulation=accumulation,
+        epochs=epochs,
+        max_steps=max_steps,
+        warmup=warmup,
+        patience=patience,
+        clip=clip or None,
+        source_length=source_length,
+        target_length=target_length,
+        seed=seed,
+        validation_size=validation_size,
+        label_smoothing=label_smoothing,
+    )
+    chosen = model_training.Data(data, task, train_split, limit)
+    result = model_training.train(spec, chosen, settings, out, select_by, start_from)
+    model_training.show(result, out, select_by, as_json=as_json)
+
+
+@app.command()
+def predict(
+    model: Annotated[
+        str, typer.Argument(help="A trained model's folder, or with --endpoint the server's model.")
+    ],
+    source: Annotated[
+        str | None,
+        typer.Argument(help="A file with one function or query, or - for standard input."),
+    ] = None,
+    data: Annotated[Path | None, _option("A dataset to predict, or to search in.")] = None,
+    split: _Split = "test",
+    out: Annotated[Path | None, _option("The predictions file. A rerun goes on there.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Predict the first N only.")] = None,
+    beam: _Beam = 10,
+    length_penalty: _LengthPenalty = 1.0,
+    batch_size: _AtOnce = None,
+    top: Annotated[int, typer.Option(min=1, help="For SOURCE: candidates to show.")] = 1,
+    line: Annotated[list[int] | None, _option("For SOURCE: a vulnerable line. Repeatable.")] = None,
+    cwe: Annotated[str | None, _option("For SOURCE: the weakness, such as CWE-119.")] = None,
+    language: Annotated[str | None, _option("Default: the data's.")] = None,
+    trust_remote_code: _Trust = False,
+    endpoint: Annotated[str | None, _option("Ask a chat model at this OpenAI-style API.")] = None,
+    task: Annotated[str | None, _option("Chat: the task. Default: the dataset's.")] = None,
+    samples: Annotated[int, _option("Chat: requests per example.")] = 1,
+    shots: Annotated[int, _option("Chat: demonstrations from the train split.")] = 0,
+    temperature: Annotated[float, _option("Chat: for sampling.")] = 1.0,
+    max_tokens: Annotated[int, _option("Chat: the longest reply.")] = 2048,
+    concurrency: Annotated[int, _option("Chat: requests at once.")] = 4,
+    seed: Annotated[int, _option("Chat: seeds the requests and demonstrations.")] = 0,
+    key_variable: Annotated[str | None, _option("Chat: the variable that holds the key.")] = None,
+    extra: Annotated[str, _option("Chat: more request fields, as a JSON object.")] = "{}",
+    cache: Annotated[Path | None, _option("Chat: a folder that keeps every reply.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Predict a dataset's split into a file, or show the answer for one source file."""
+    import models_se
+    from se_cli.commands import model_predicting, model_source
+    from se_cli.errors import StudyError
+
+    if source is None and (data is None or out is None):
+        raise StudyError("Give a source file, - for standard input, or both --data and --out.")
+    if source is not None and out is not None:
+        raise StudyError("--out is for a whole dataset. Leave out either it or the source file.")
+    dataset = model_predicting.dataset_at(data)
+    if endpoint is None:
+        decoding = models_se.DecodeSettings(beam, length_penalty, batch_size)
+        system = model_predicting.trained(Path(model), decoding, trust_remote_code, task, language)
+    else:
+        sampling = models_se.ChatSettings(
+            endpoint=endpoint,
+            model=model,
+            samples=samples,
+            shots=shots,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            concurrency=concurrency,
+            seed=seed,
+            key_variable=key_variable,
+            extra=model_predicting.json_object(extra),
+        )
+        system = model_predicting.chatting(sampling, dataset, task, language, cache)
+    if source is not None:
+        pool = list(dataset.read(split)) if dataset and system.task == "code-search" else []
+        asked = model_source.Question(source, line or (), cwe, top)
+        model_source.answer(system, asked, pool, as_json=as_json)
+        return
+    assert dataset is not None and out is not None
+    model_predicting.predict_split(system, dataset, split, limit, out, as_json=as_json)
+
+
+@app.command()
+def profile(
+    model: Annotated[Path, typer.Argument(help="A trained model's folder.")],
+    data: _Data,
+    split: _Split = "test",
+    limit: Annotated[int, typer.Option(min=1, help="How many examples to time.")] = 100,
+    beam: _Beam = 10,
+    length_penalty: _LengthPenalty = 1.0,
+    batch_size: _AtOnce = None,
+    trust_remote_code: _Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure latency, throughput and peak memory, after a warm-up."""
+    from itertools import islice
+
+    import datasets_se
+    import models_se
+
+    settings = models_se.DecodeSettings(beam, length_penalty, batch_size)
+    examples = list(islice(datasets_se.load(data).read(split), limit))
+    loaded = models_se.load(model, trust_remote_code=trust_remote_code)
+    found = models_se.profile(loaded, examples, settings)
+    if as_json:
+        print_json({**asdict(found), "model": loaded.record["model"]["name"], **asdict(settings)})
+        return
+    say(f"{loaded.record['model']['name']} on {found.device}, {found.examples} examples")
+    say(f"Latency: {found.latency_seconds * 1000:,.1f} ms for one example alone (median)")
+    say(f"Throughput: {found.examples_per_second:,.2f} examples a second in batches")
+    say(f"Peak memory: {found.peak_memory_bytes / 1e6:,.0f} MB")
