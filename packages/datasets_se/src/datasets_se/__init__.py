@@ -7,16 +7,19 @@ from datasets_se.code.lexing import lex, unlex
 from datasets_se.dataset import Dataset, load
 from datasets_se.errors import DataError
 from datasets_se.examples import Example
-from datasets_se.fingerprints import leaked_ids
 from datasets_se.hunks import regroup
 from datasets_se.mining import mine
 from datasets_se.mixing import mix
+from datasets_se.quality.auditing import Audit, audit, clean
+from datasets_se.quality.fingerprints import leaked_ids
+from datasets_se.quality.statistics import stats
 from datasets_se.sources.catalogue import Source, catalogue
 from datasets_se.splitting import split
 from datasets_se.transforms import Transform, transform
 
 __version__ = "0.1.0"
 __all__ = [
+    "Audit",
     "DataError",
     "Dataset",
     "Example",
@@ -24,8 +27,10 @@ __all__ = [
     "Transform",
     "abstract",
     "apply_edit",
+    "audit",
     "build",
     "catalogue",
+    "clean",
     "encode_edit",
     "leaked_ids",
     "lex",
@@ -35,6 +40,7 @@ __all__ = [
     "regroup",
     "restore",
     "split",
+    "stats",
     "transform",
     "unlex",
 ]

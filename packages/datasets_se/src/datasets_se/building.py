@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import os
+import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets_se.dataset import MANIFEST, Dataset, load
-from datasets_se.errors import DataError
+from datasets_se.errors import DataError, WorkFailed
 from datasets_se.examples import (
     FIXING,
     LANGUAGES,
@@ -41,6 +42,7 @@ _READERS: dict[str, Callable[[Upstream], Rows]] = {
     "devign": codexglue.devign,
     "funcom": funcom.funcom,
     "manysstubs4j": bugs.manysstubs4j,
+    "patch-hunks": bugs.patch_hunks,
     "patches": bugs.patches,
     "quixbugs": bugs.quixbugs,
     "table": own.own,
@@ -105,7 +107,10 @@ def build(
             columns=columns or {},
         )
         _gather(upstream, given)
-        split_by = _write(upstream, by, seed, progress)
+        try:
+            split_by = _write(upstream, by, seed, progress)
+        except sqlite3.Error as error:
+            raise WorkFailed(f"Could not write scratch files beside {out}: {error}.") from None
         origin = _origin(upstream, is_local=local is not None)
         if entry.splits and writer.counts != entry.splits:
             published = ", ".join(f"{split} {n:,}" for split, n in entry.splits.items())
@@ -117,7 +122,7 @@ def build(
             task=entry.task,
             language=entry.language,
             split_by=split_by,
-            origin=origin | ({} if split_by == "published" else {"seed": seed}),
+            origin=origin | ({} if split_by in ("published", "given") else {"seed": seed}),
         )
 
 
@@ -208,7 +213,7 @@ def _write(upstream: Upstream, by: str | None, seed: int, progress: Progress | N
     if not has_unsplit:
         if by and writer.counts:
             raise DataError(f"{entry.name} comes with splits. Build it, then use `se data split`.")
-        return "published"
+        return "given" if entry.reader == "table" else "published"
     by = by or (entry.split_by if has_default else None)
     return divide(writer, lambda: unsplit, by=by, shares=entry.shares, seed=seed)
 

@@ -29,7 +29,7 @@ class Dataset:
     dropped: Mapping[str, int] = field(default_factory=dict)
     synthetic: bool = False
     split_by: str = UNKNOWN
-    """"published", "row", or the meta field whose values each lie in one split."""
+    """"published", "given" by the user, "row", or the meta field whose values each lie in one split."""
     origin: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -151,6 +151,7 @@ def _manifest(path: Path) -> dict[str, Any]:
             f"{path} has dataset format {version}, and this release reads up to {FORMAT}. "
             "Upgrade t4se."
         )
+    manifest = {key: value for key, value in manifest.items() if value is not None}
     for key, kind in _FIELD_TYPES.items():
         if key in manifest and not isinstance(manifest[key], kind):
             raise DataError(f'{path}: "{key}" must be a {kind.__name__}.')

@@ -89,7 +89,13 @@ def write_history(
                     spool.add(row)
                 if not rows:
                     writer.drop(id, "fix equals input")
-    divide(writer, lambda: spool, by="commit", seed=seed)
+    kept, flawed = writer.spool(), {buggy for buggy, _ in seen}
+    for row in spool:
+        if row["target"] == 0 and row["input"] in flawed:
+            writer.drop(row["id"], "fixed again in another commit")
+        else:
+            kept.add(row)
+    divide(writer, lambda: kept, by="commit", seed=seed)
     return {"head": _git(repository, "rev-parse", "HEAD").decode().strip(), "message": message}
 
 

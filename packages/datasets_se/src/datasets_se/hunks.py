@@ -63,7 +63,8 @@ def regroup(
         functions.setdefault(meta_of(row).get("hunk_of", row["id"]), []).append(row)
     hunk_ids = {row["id"] for rows in functions.values() for row in rows if _is_hunk(row)}
     by_hunk: dict[str, Row] = {}
-    joined_references, joined_predictions = [], []
+    joined_references: list[dict[str, Any]] = []
+    joined_predictions = []
     for row in predictions:
         if row["id"] in by_hunk:
             raise DataError(f"The hunk {row['id']!r} has two predictions.")

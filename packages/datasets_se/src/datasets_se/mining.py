@@ -123,7 +123,7 @@ class _TreeMiner:
     writer: Writer
 
     def write(self, root: Path, files: list[str], progress: Progress | None) -> None:
-        spool, sizes, seen = self.writer.spool(), {}, set()
+        spool, sizes, seen = self.writer.spool(), {}, set[str]()
         for file in counted(files, progress, f"Mining {self.project}", len(files), step=10):
             if (root / file).stat().st_size > MAX_FILE_BYTES:
                 self.writer.drop(file, "file too large")

@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -44,8 +46,8 @@ def assign(sizes: Mapping[str, int], shares: Sequence[float], seed: int) -> dict
     return assigned
 
 
-class Groups:
-    """Which examples must stay together: those of one `by` value, one commit or one function."""
+class _Groups:
+    """Which examples must stay together: those of one `by` value, and those of one commit."""
 
     def __init__(self, rows: Iterable[Row], by: str) -> None:
         self._by = by
@@ -56,7 +58,7 @@ class Groups:
             key = self._key(row)
             counts[key] += 1
             # One commit can touch several files, and forks share commits.
-            if by != "row" and (commit := meta_of(row).get("commit")):
+            if commit := meta_of(row).get("commit"):
                 root = self._root(first_of_commit.setdefault(str(commit), key))
                 if root != self._root(key):
                     self._joined[self._root(key)] = root
@@ -76,8 +78,6 @@ class Groups:
 
     def _key(self, row: Row) -> str:
         meta = meta_of(row)
-        if self._by == "row":
-            return str(meta.get("hunk_of", row["id"]))
         if self._by not in meta:
             raise DataError(
                 f"Example {row['id']!r} has no meta.{self._by} to split by. "
@@ -86,6 +86,32 @@ class Groups:
         if self._by == "file":
             return f"{meta.get('project', '')}/{meta['file']}"
         return str(meta[self._by])
+
+
+def unit_of(row: Row) -> str:
+    """What an example is a form of: the hunks of one function, and copies in a mixture, are one."""
+    return re.sub(r"^([^/]*)~\d+/", r"\1/", str(meta_of(row).get("hunk_of", row["id"])))
+
+
+def partition(
+    rows: Iterable[Row], by: str, shares: Sequence[float], seed: int
+) -> tuple[Callable[[Row], int], int]:
+    """A function that gives each of these rows its part, and the number of groups."""
+    if by != "row":
+        groups = _Groups(rows, by)
+        assigned = assign(groups.sizes, shares, seed)
+        return lambda row: assigned[groups.of(row)], len(assigned)
+    import numpy as np
+
+    # Millions of rows are millions of groups, so each is kept as a number alone.
+    lots = np.unique(np.fromiter((draw(seed, unit_of(row)) for row in rows), np.uint64))
+    parts = [part for part, share in enumerate(shares) if share > 0][: len(lots)]
+    cut, limits = 0, []
+    for filled, part in enumerate(parts[:-1], 1):
+        ideal = round(len(lots) * sum(shares[: part + 1]) / sum(shares))
+        cut = min(max(ideal, cut + 1), len(lots) - len(parts) + filled)
+        limits.append(int(lots[cut]))
+    return lambda row: parts[bisect_right(limits, draw(seed, unit_of(row)))], len(lots)
 
 
 def _known_grouping(rows: Iterable[Row], parts: int) -> str:
@@ -117,14 +143,13 @@ def divide(
         raise DataError("Give three shares, for train, valid and test, such as 80,10,10.")
     wanted = sum(share > 0 for share in shares)
     by = one_of(by, (*GROUPINGS, "row"), "grouping") if by else _known_grouping(rows(), wanted)
-    groups = Groups(rows(), by)
-    parts = assign(groups.sizes, shares, seed)
+    part_of, groups = partition(rows(), by, shares, seed)
     for row in rows():
-        writer.add(SPLITS[parts[groups.of(row)]], row)
+        writer.add(SPLITS[part_of(row)], row)
     if by == "row":
         writer.notes.append(BY_ROW)
-    if len(parts) < wanted:
-        writer.notes.append(f"Too few groups by {by} ({len(parts)}) to fill {wanted} splits.")
+    if groups < wanted:
+        writer.notes.append(f"Too few groups by {by} ({groups}) to fill {wanted} splits.")
     return by
 
 

@@ -17,7 +17,6 @@ from datasets_se.examples import (
     FIXING,
     REPAIR,
     SEARCH,
-    SPLITS,
     SUMMARIZATION,
     TASKS,
     Example,
@@ -28,7 +27,7 @@ from datasets_se.examples import (
 )
 from datasets_se.hunks import as_hunk, hunks
 from datasets_se.mixing import portion
-from datasets_se.splitting import BY_ROW, GROUPINGS, Groups, all_rows, assign, draw
+from datasets_se.splitting import BY_ROW, GROUPINGS, all_rows, draw, partition, unit_of
 from datasets_se.writing import Writer, writing
 
 _MASK, _MASKED, _DROPPED = "<mask>", 0.1, 0.05
@@ -132,27 +131,26 @@ def _check(dataset: Dataset, settings: dict[str, Any]) -> None:
 def _folded(
     dataset: Dataset, by: str, fold: int, change: Transform
 ) -> Iterator[tuple[str, Example]]:
-    groups = Groups(all_rows(dataset), by)
-    if len(groups.sizes) < 2 * change.folds:
+    half_of, groups = partition(all_rows(dataset), by, [1] * (2 * change.folds), change.seed)
+    if groups < 2 * change.folds:
         raise DataError(
             f"{change.folds} folds need {2 * change.folds} groups by {by}, "
-            f"and {dataset.name} has {len(groups.sizes)}. Ask for fewer folds."
+            f"and {dataset.name} has {groups}. Ask for fewer folds."
         )
-    halves = assign(groups.sizes, [1] * (2 * change.folds), change.seed)
     places = {2 * fold: "test", 2 * fold + 1: "test", 2 * ((fold + 1) % change.folds): "valid"}
     for row in all_rows(dataset):
-        yield places.get(halves[groups.of(row)], "train"), row
+        yield places.get(half_of(row), "train"), row
 
 
 def _fraction(
     rows: Iterator[tuple[str, Example]], change: Transform, writer: Writer
 ) -> Iterator[tuple[str, Example]]:
     def lot(row: Example) -> int:
-        return draw(change.seed, f"fraction/{meta_of(row).get('hunk_of', row['id'])}")
+        return draw(change.seed, f"fraction/{unit_of(row)}")
 
     train, lots = writer.spool(), set()
     for split, row in rows:
-        if split == SPLITS[0]:
+        if split == "train":
             train.add(row)
             lots.add(lot(row))
         else:

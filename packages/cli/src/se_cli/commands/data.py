@@ -9,8 +9,7 @@ from typer import Argument, BadParameter, Option
 
 from se_cli.commands import data_inspect
 from se_cli.commands.data_inspect import Folder
-from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say
-from se_cli.report.table import Table
+from se_cli.commands.terminal import JsonFlag, print_json, progress
 
 if TYPE_CHECKING:
     from datasets_se import Dataset
@@ -30,12 +29,8 @@ _TASKS = "summarization, bug-fixing, bug-detection, code-search or vulnerability
 def _report(dataset: "Dataset", as_json: bool) -> None:
     if as_json:
         print_json(data_inspect.described(dataset))
-        return
-    rows = [*dataset.splits.items(), *((f"dropped: {r}", n) for r, n in dataset.dropped.items())]
-    print_table(
-        Table("splits", data_inspect.heading(dataset), ["Split", "Rows"], rows, dataset.notes)
-    )
-    say(f"Written to {dataset.folder}")
+    else:
+        data_inspect.print_written(dataset)
 
 
 def _numbers(text: str, flag: str, example: str) -> list[float]:

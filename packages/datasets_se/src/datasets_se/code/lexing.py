@@ -84,4 +84,4 @@ def unlex(text: str) -> str:
 
 def words(code: str) -> str:
     """Lower-case words with no punctuation, as in Funcom's tokenised form."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", code))).lower()
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", code))).lower()

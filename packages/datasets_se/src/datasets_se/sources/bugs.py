@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -13,6 +14,7 @@ from datasets_se.sources.patches import Patch, pairs
 from datasets_se.sources.upstream import Rows, Upstream, text_in
 
 PATCH_FILE = r".*\.(patch|diff)"
+_BEARS_FILE, _SSTUBS_FILE = r"bears-bugs\.json", r"(sstubs|bugs)(Large)?(\.json)?"
 
 
 def _text(upstream: Upstream, path: Path) -> str:
@@ -53,51 +55,62 @@ def _inner(value: Any, *keys: str) -> Any:
 
 
 def bears(upstream: Upstream) -> Rows:
-    def found() -> Iterator[Patch]:
-        paths = upstream.find(r"bears-bugs\.json") or upstream.find(r".*\.json")
-        for _, id, place, record in upstream.tables(paths, ["diff"]):
-            meta = {
-                "project": _inner(record, "repository", "name"),
-                "commit": _inner(record, "commits", "fixerBuild", "sha"),
-            }
-            yield Patch(text_in(record, "bugid", place) or id, text_in(record, "diff", place), meta)
+    paths = upstream.find(_BEARS_FILE) or upstream.find(r".*\.json")
+    return pairs(upstream, _bears(upstream, paths))
 
-    return pairs(upstream, found())
+
+def _bears(upstream: Upstream, paths: list[Path]) -> Iterator[Patch]:
+    for _, id, place, record in upstream.tables(paths, ["diff"]) if paths else ():
+        meta = {
+            "project": _inner(record, "repository", "name"),
+            "commit": _inner(record, "commits", "fixerBuild", "sha"),
+        }
+        bug = text_in(record, "bugid", place) or id
+        yield Patch(bug, text_in(record, "diff", place), meta)
 
 
 def manysstubs4j(upstream: Upstream) -> Rows:
-    def found() -> Iterator[Patch]:
-        paths = upstream.find(r"(sstubs|bugs)(Large)?(\.json)?") or upstream.find(r".*\.json")
-        for path in upstream.nearest(paths):
-            rows = records(upstream.use(path), ["fixpatch"], suffix=".json")
-            for position, (place, record) in enumerate(rows):
-                meta = {
-                    "project": record.get("projectname"),
-                    "commit": record.get("fixcommitsha1"),
-                    "kind": record.get("bugtype"),
-                }
-                bug = f"{path.name.split('.')[0]}-{position}"
-                yield Patch(bug, text_in(record, "fixpatch", place), meta)
+    paths = upstream.find(_SSTUBS_FILE) or upstream.find(r".*\.json")
+    return pairs(upstream, _sstubs(upstream, paths))
 
-    return pairs(upstream, found())
+
+def _sstubs(upstream: Upstream, paths: list[Path]) -> Iterator[Patch]:
+    for path in upstream.nearest(paths):
+        rows = records(upstream.use(path), ["fixpatch"], suffix=".json")
+        for position, (place, record) in enumerate(rows):
+            meta = {
+                "project": record.get("projectname"),
+                "commit": record.get("fixcommitsha1"),
+                "kind": record.get("bugtype"),
+            }
+            bug = f"{path.name.split('.')[0]}-{position}"
+            yield Patch(bug, text_in(record, "fixpatch", place), meta)
 
 
 def patches(upstream: Upstream) -> Rows:
-    """Any tree of patch files. Those under a folder named for Defects4J run backwards."""
+    """Any tree of patch files."""
+    return pairs(upstream, _patch_files(upstream))
 
-    def found() -> Iterator[Patch]:
-        if branches := upstream.find(r"developer-patch\.diff", folder=r"/\.bugs-dot-jar$"):
-            for path in branches:
-                checkout = path.parent.parent
-                yield Patch(checkout.name, _text(upstream, path), checkout=checkout)
-            return
-        for path in upstream.find(rf"{PATCH_FILE}|.*\.txt"):
-            name = PurePosixPath(upstream.files[path]).with_name(plain_name(path))
-            folders = [path.parent.name, *name.parts[:-1]]
-            is_reversed = any(re.match("d4j|defects4j", f, re.IGNORECASE) for f in folders)
-            yield Patch(str(name.with_suffix("")), _text(upstream, path), is_reversed=is_reversed)
 
-    return pairs(upstream, found())
+def patch_hunks(upstream: Upstream) -> Rows:
+    """The first study's archive of patch files, or the collections that it was made from."""
+    of_bears = _bears(upstream, upstream.find(_BEARS_FILE))
+    of_sstubs = _sstubs(upstream, upstream.find(_SSTUBS_FILE))
+    return pairs(upstream, chain(_patch_files(upstream), of_bears, of_sstubs))
+
+
+def _patch_files(upstream: Upstream) -> Iterator[Patch]:
+    checkouts = set()
+    for path in upstream.find(r"developer-patch\.diff", folder=r"/\.bugs-dot-jar$"):
+        checkouts.add(checkout := path.parent.parent)
+        yield Patch(checkout.name, _text(upstream, path), checkout=checkout)
+    for path in upstream.find(rf"{PATCH_FILE}|.*\.txt"):
+        name = PurePosixPath(upstream.files[path]).with_name(plain_name(path))
+        # Defects4J's patches run from fixed to buggy; its tests' patches fix nothing.
+        if name.name.endswith(".test.patch") or checkouts.intersection(path.parents):
+            continue
+        is_reversed = name.name.endswith(".src.patch") or "D4J-Patches" in path.parts
+        yield Patch(str(name.with_suffix("")), _text(upstream, path), is_reversed=is_reversed)
 
 
 def quixbugs(upstream: Upstream) -> Rows:

@@ -28,13 +28,11 @@ def codesearchnet(upstream: Upstream) -> Rows:
         upstream.find(rf"{SPLIT_WORD}\.txt", folder=rf"/({language}|dataset)$")
     )
     lists = lists or upstream.by_split(upstream.find(rf"{SPLIT_WORD}\.txt", folder=here))
+    if upstream.source.name == "advtest" and not (masked and lists):
+        raise DataError(f"{upstream.place} lacks AdvTest's dataset.zip, with test_code.jsonl.")
     if not lists:
-        raise DataError(
-            f"{upstream.place} has CodeSearchNet's shards but not the lists that choose from "
-            "them, {train,valid,test}.txt. Put CodeXGLUE's dataset.zip in the same folder."
-        )
-    if upstream.source.name == "advtest" and not masked:
-        raise DataError(f"{upstream.place} lacks test_code.jsonl of AdvTest's dataset.zip.")
+        yield from _unfiltered(upstream, shards)
+        return
     pairs = upstream.lookup()
     # The masked rows come last, and replace those with the same address.
     for path in [*shards, *([masked] if masked and upstream.source.name == "advtest" else [])]:
@@ -47,6 +45,17 @@ def codesearchnet(upstream: Upstream) -> Rows:
                 yield split, found
             else:
                 upstream.writer.drop(url, "listed but not in the shards")
+
+
+def _unfiltered(upstream: Upstream, shards: list[Path]) -> Rows:
+    upstream.variant = "unfiltered"
+    upstream.writer.notes.append(
+        "These are all of CodeSearchNet's rows. For CodeXGLUE's, add its dataset.zip to the folder."
+    )
+    for folder in dict.fromkeys(path.parent for path in shards):
+        together = [path for path in shards if path.parent == folder]
+        for split, id, place, record in upstream.tables(together, ["docstring_tokens"]):
+            yield split, _pair(upstream, id, place, record)
 
 
 def _entries(path: Path) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import IO
 
 from filelock import FileLock
 
-from datasets_se.errors import DataError, DownloadError
+from datasets_se.errors import DataError, WorkFailed
 from datasets_se.examples import Progress
 from datasets_se.reading import is_web_page
 from datasets_se.sources.catalogue import Download
@@ -86,7 +86,7 @@ def _transfer(download: Download, partial: Path, progress: Progress | None) -> N
                 break
         except requests.RequestException as error:
             cause = type(error).__name__
-    raise DownloadError(
+    raise WorkFailed(
         f"Could not download {download.url} ({cause}). "
         f"Run the command again to go on, or get {download.name} by hand and use --from."
     )

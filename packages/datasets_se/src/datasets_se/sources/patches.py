@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from unidiff import PatchedFile, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
 
 from datasets_se.code.functions import SUFFIXES, changed_functions
 from datasets_se.errors import DataError
@@ -63,7 +64,8 @@ def pairs(upstream: Upstream, patches: Iterable[Patch]) -> Rows:
 def _parsed(text: str) -> list[PatchedFile]:
     text = text.replace("\r\n", "\n").replace("PATCH_DIFF_ORIG=", "")
     try:
-        return list(PatchSet(io.StringIO(text, newline="\n")))
+        # Editors trim blank lines of context from the end, which the hunk's header still counts.
+        return list(PatchSet(io.StringIO(text + "\n" * 4, newline="\n")))
     except UnidiffParseError:
         raise _Unusable("patch does not parse") from None
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from datasets_se.errors import DataError, DownloadError
+from datasets_se.errors import DataError, WorkFailed
 from datasets_se.examples import SPLITS, Example
 from datasets_se.reading import Record, column_name, plain_name, records, require
 from datasets_se.sources.catalogue import Source
@@ -146,7 +146,7 @@ class Upstream:
             splits = datasets.load_dataset(*self.source.hub)
         except Exception as error:  # the library has no one type for what can go wrong
             cause = (str(error) or type(error).__name__).splitlines()[0]
-            raise DownloadError(
+            raise WorkFailed(
                 f"Could not fetch {name} from the Hugging Face Hub: {cause}\n"
                 f"With a local copy ({self.source.layout}), use --from."
             ) from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.edits import split_tag
 from datasets_se.examples import Row
@@ -14,35 +14,32 @@ _TOKEN = re.compile(r"""\w+|<S2SV_\w+>|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'
 _TAG_IN_PROMPT = re.compile(r" cwe id: ?\S+(?= context: |$)")
 
 
-def input_tokens(row: Row) -> list[str]:
+def input_text(row: Row) -> bytes:
     text = split_tag(row["input"])[1]
     if text.startswith("buggy line: "):
         text = _TAG_IN_PROMPT.sub("", text, count=1)
-    return _TOKEN.findall(text)
+    return _without_layout(text)
 
 
-def target_tokens(row: Row) -> list[str]:
+def target_text(row: Row) -> bytes:
     target = row["target"]
-    return _TOKEN.findall(target if isinstance(target, str) else str(int(target)))
+    return _without_layout(target if isinstance(target, str) else str(int(target)))
 
 
-def digest(tokens: Iterable[str]) -> int:
-    return xxh3_64_intdigest("\0".join(tokens).encode(errors="surrogatepass"))
-
-
-def fingerprint(row: Row) -> tuple[int, int]:
-    return digest(input_tokens(row)), digest(target_tokens(row))
+def _without_layout(text: str) -> bytes:
+    """The tokens, with a zero byte between them."""
+    return "\0".join(_TOKEN.findall(text)).encode(errors="surrogatepass")
 
 
 def leaked_ids(train: Iterable[Row], test: Iterable[Row]) -> frozenset[str]:
     """The ids of the test examples whose input and target both occur as one training example."""
     waiting: dict[int, dict[int, list[str]]] = {}
     for row in test:
-        input, target = fingerprint(row)
+        input, target = digest(input_text(row)), digest(target_text(row))
         waiting.setdefault(target, {}).setdefault(input, []).append(row["id"])
     leaked: list[str] = []
     for row in train:
         # Targets are mostly short, and mostly rule a row out.
-        if inputs := waiting.get(digest(target_tokens(row))):
-            leaked += inputs.pop(digest(input_tokens(row)), [])
+        if inputs := waiting.get(digest(target_text(row))):
+            leaked += inputs.pop(digest(input_text(row)), [])
     return frozenset(leaked)
