@@ -23,7 +23,7 @@ MAX_LINE_LENGTH = 16_000_000
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 _LINES_TO_INSPECT = 50
-_ID_AND_TAB = re.compile(r" *[^\s]+ *\t")
+_ID_AND_TAB = re.compile(r" *\w\S* *\t")
 
 
 def field_name(header: str) -> str:
@@ -56,8 +56,10 @@ def _lines(path: Path) -> Iterator[str]:
                         f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} "
                         "characters. Write one example a line."
                     )
+                if number == 1 and "\0" in line:
+                    raise UnicodeError  # UTF-16 without a byte-order mark decodes, but wrongly
                 yield line
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise EvalError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.") from error
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -87,6 +89,8 @@ def _has_header(head: list[str], names: Collection[str]) -> bool:
         return False
     place, separator = found
     cells = [field_name(cell) for cell in _cells(head[place], separator)]
+    if not all(re.fullmatch(r"[\w.:@]*", cell) for cell in cells):
+        return False
     if separator != "\t":
         return len(cells) > 1 and bool({"id", "idx"} & set(cells))
     above = any(_ID_AND_TAB.match(line) and len(line.split()) > 1 for line in head[:place])

@@ -1,5 +1,6 @@
 """References and predictions from the files that people have."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -13,7 +14,7 @@ from evalkit.records import Example, Prediction, Row, check_outputs, join, listi
 # The names that a field goes by, in order of preference.
 _ID = ("id", "idx", "example_id", "index")
 _TARGET = ("target", "reference", "gold", "fixed", "label", "summary")
-_INPUT = ("input", "source", "buggy", "func")
+_INPUT = ("input", "source", "buggy", "func", "query")
 _DOCSTRING = ("docstring_tokens", "docstring")
 _CODE = ("code_tokens", "function_tokens", "code", "function")
 _PREDICTION = (
@@ -62,14 +63,13 @@ def stream_references(
 ) -> Iterator[Example]:
     """As `read_references`, one example at a time, for training sets."""
     path = Path(path)
-    if task == "code-search":
-        targets, inputs = (*_TARGET, *_CODE, TEXT), (*_INPUT, "query", *_DOCSTRING)
-    else:
-        targets, inputs = (*_TARGET, *_DOCSTRING, TEXT), (*_INPUT, *_CODE)
-    targets, inputs = _named(column, targets), _named(input_column, inputs)
+    answer, question = (_CODE, _DOCSTRING) if task == "code-search" else (_DOCSTRING, _CODE)
+    targets = _named(column, (*_TARGET, *answer, TEXT))
+    inputs = _named(input_column, (*_INPUT, *question))
     position, blank_line = 0, None
     for line, id_, fields in _identified(path, read_records(path, format, targets), id_column):
         key = _required(path, line, fields, targets)
+        _refuse_rivals(path, line, [name for name in targets if name in fields])
         value = _joined(fields.pop(key))
         if id_ is None and not fields and isinstance(value, str) and not value.strip():
             blank_line = blank_line or line
@@ -188,6 +188,16 @@ def _required(path: Path, line: int, fields: Mapping[str, Any], names: Sequence[
     return key
 
 
+def _refuse_rivals(path: Path, line: int, present: Sequence[str]) -> None:
+    """Our own field name settles it; between two other usual names, a guess could be wrong."""
+    rivals = [name for name in present if name in _TARGET or name in _PREDICTION]
+    if len(rivals) > 1 and rivals[0] not in ("target", "outputs"):
+        raise EvalError(
+            f"{path}, line {line}: the text could be {rivals[0]!r} or {rivals[1]!r}. "
+            "Say which column to read."
+        )
+
+
 def _joined(value: Any) -> Any:
     """CodeSearchNet stores texts as lists of tokens."""
     is_tokens = isinstance(value, list) and all(isinstance(token, str) for token in value)
@@ -234,9 +244,14 @@ def _ids_from_urls(path: Path, rows: list[dict[str, Any]], references: Sequence[
 
 def _candidates(path: Path, line: int, fields: dict[str, Any], names: Sequence[str]) -> list[Any]:
     texts = [name for name in names if name != "rank"]
-    if key := _first(fields, texts):
-        value = fields[key]
-        return value if isinstance(value, list) else [value]
+    if present := [name for name in texts if name in fields]:
+        _refuse_rivals(path, line, present)
+        value = fields[present[0]]
+        if isinstance(value, list):
+            return value
+        if str(fields.get("score")).strip().lower() == "nan":
+            return [{"value": value, "score": math.nan}]
+        return [value]
     # A table holds several candidates as prediction_1, prediction_2 and so on.
     numbered = {
         int(match[2]): value

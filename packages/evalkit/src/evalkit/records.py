@@ -69,7 +69,7 @@ def join(predictions: Sequence[Row], references: Sequence[Row]) -> list[Row]:
 def check_outputs(prediction: Row) -> None:
     outputs = prediction.get("outputs", () if "rank" in prediction else None)
     try:
-        if outputs is None or not all("value" in output.keys() for output in outputs):  # noqa: SIM118
+        if outputs is None or not all("value" in output for output in outputs):
             raise TypeError
         scores = [output["score"] for output in outputs if output.get("score") is not None]
         undefined = any(map(math.isnan, scores))

@@ -151,8 +151,8 @@ def _value_and_interval(entry: dict[str, Any]) -> list[Value]:
 
 def _comparison_table(comparisons: Sequence[Comparison]) -> Table:
     columns = ("metric", "a", "b", "a - b", "95% low", "95% high", "effect", "test", "p", "Holm p")
-    rows = [
-        (c.metric, c.a, c.b, c.difference, *c.interval, c.effect_size, c.test, *_p_values(c))
+    rows: list[list[Value]] = [
+        [c.metric, c.a, c.b, c.difference, *c.interval, c.effect_size, c.test, *_p_values(c)]
         for c in comparisons
     ]
     note = "The effect is the rank-biserial correlation. Holm's correction covers this table."

@@ -57,13 +57,13 @@ def geometric_mean(precisions: Floats) -> Floats:
 
 def rouge_l(predicted: Sequence[str], wanted: Sequence[str]) -> Counts:
     return mean_of(
-        list(map(_rouge_l, predicted, wanted)),
+        list(map(_rouge_l, summary_tokens(predicted), summary_tokens(wanted))),
         "variant:sentence-mean|beta:1.2|tok:summary",
         warnings=empty_warning(predicted),
     )
 
 
-def _rouge_l(prediction: str, reference: str) -> float:
-    ours, theirs = summary_tokens(prediction) or [""], summary_tokens(reference) or [""]
+def _rouge_l(prediction: list[str], reference: list[str]) -> float:
+    ours, theirs = prediction or [""], reference or [""]
     common = LCSseq.similarity(ours, theirs)
     return (1 + _BETA_SQUARED) * common / (len(ours) + _BETA_SQUARED * len(theirs))

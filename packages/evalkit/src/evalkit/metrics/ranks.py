@@ -15,7 +15,7 @@ from evalkit.records import Row, candidates
 
 def mrr(predictions: Sequence[Row]) -> Counts:
     ranks, variant = _ranks(predictions)
-    lengths = [len(candidates(predictions[i])) for i in np.flatnonzero(np.isinf(ranks))]
+    lengths = [len(candidates(p)) for p, r in zip(predictions, ranks, strict=True) if r == math.inf]
     warnings = []
     if lengths:
         warnings.append(
@@ -30,9 +30,9 @@ def mrr(predictions: Sequence[Row]) -> Counts:
 def recall_at(k: int, predictions: Sequence[Row]) -> Counts:
     ranks, variant = _ranks(predictions)
     for prediction, rank in zip(predictions, ranks, strict=True):
-        if rank == math.inf and 0 < len(candidates(prediction)) < k:  # noqa: SIM102
-            if not prediction.get("complete"):
-                raise too_few_candidates(f"recall@{k}", prediction)
+        could_be_next = rank == math.inf and not prediction.get("complete")
+        if could_be_next and 0 < len(candidates(prediction)) < k:
+            raise too_few_candidates(f"recall@{k}", prediction)
     return mean_of(ranks <= k, variant, binary=True)
 
 

@@ -1,7 +1,6 @@
 """The data-flow graph of one text: a walk that tracks where each name was last set."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -17,7 +16,7 @@ Rule = Callable[["Flow", Node], None]
 MAX_NESTING = 200
 MAX_STEPS = 1_000_000  # each loop is walked twice, so nested loops double the work
 
-_WHOLE_TOKENS = frozenset(("string_literal", "string", "character_literal"))
+WHOLE_TOKENS = frozenset(("string_literal", "string", "character_literal"))
 
 
 class NoFlowError(Exception):
@@ -28,21 +27,14 @@ class TooComplexError(Exception):
     """The walk would pass one of its limits."""
 
 
-@dataclass(slots=True)
-class _Record:
-    text: str
-    computed: bool
-    parents: Sequence[str]
-
-
 class Flow:
     def __init__(self, code: str, rules: Mapping[str, Rule], walked_first: str | None) -> None:
         self.state: State = {}
         self._code = code
-        self._lines = None if code.isascii() and "\n" not in code else code.split("\n")
+        self._lines = None if code.isascii() else code.split("\n")
         self._rules = rules
         self._walked_first = walked_first
-        self._records: dict[int, _Record] = {}
+        self._records: dict[int, tuple[str, bool, Sequence[str]]] = {}
         self._linked: set[int] = set()
         self._nesting = self._steps = 0
 
@@ -54,7 +46,7 @@ class Flow:
             node = pending.pop()
             kind, children = node.type, node.children
             steps += 1
-            if not children or kind in _WHOLE_TOKENS:
+            if not children or kind in WHOLE_TOKENS:
                 if (text := self._text(node)) != kind != "comment":
                     self._use((_number(node), text), is_name=kind == "identifier")
             elif kind in self._rules:
@@ -72,7 +64,7 @@ class Flow:
             node = pending.pop()
             kind, children = node.type, node.children
             self._steps += 1
-            if children and kind not in _WHOLE_TOKENS:
+            if children and kind not in WHOLE_TOKENS:
                 pending += children[::-1]
             elif (text := self._text(node)) != kind != "comment":
                 found.append((_number(node), text))
@@ -91,9 +83,9 @@ class Flow:
         names: dict[str, int] = {}
         edges = []
         for number in sorted(self._linked & self._records.keys()):
-            record = self._records[number]
-            parents = tuple([names.setdefault(text, len(names)) for text in record.parents])
-            edges.append((names.setdefault(record.text, len(names)), record.computed, parents))
+            text, computed, parents = self._records[number]
+            numbered = tuple([names.setdefault(parent, len(names)) for parent in parents])
+            edges.append((names.setdefault(text, len(names)), computed, numbered))
         return edges
 
     def _spend(self, steps: int) -> None:
@@ -119,13 +111,13 @@ class Flow:
             self._linked.update(sources)
         if (earlier := self._records.get(number)) is not None:
             # In order of first emission, where the original's set varies with the hash seed.
-            parents = list(dict.fromkeys([*earlier.parents, *parents]))
-        self._records[number] = _Record(text, computed, parents)
+            parents = list(dict.fromkeys([*earlier[2], *parents]))
+        self._records[number] = (text, computed, parents)
 
     def _text(self, node: Node) -> str:
+        """The definition cuts characters at the parser's byte columns, and joins lines."""
         if self._lines is None:
-            return self._code[node.start_byte : node.end_byte]
-        # The definition cuts characters at the parser's byte columns, and joins lines.
+            return self._code[node.start_byte : node.end_byte].replace("\n", "")
         (first, start), (last, end) = node.start_point, node.end_point
         if first == last:
             return self._lines[first][start:end]

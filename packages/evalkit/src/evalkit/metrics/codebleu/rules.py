@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from evalkit.metrics.codebleu.flow import Flow, Rule, field, merged
+from evalkit.metrics.codebleu.flow import WHOLE_TOKENS, Flow, NoFlowError, Rule, field, merged
 
 
 def _bind(flow: Flow, left: Node, right: Node, *, computed: bool) -> None:
@@ -80,6 +80,9 @@ def _python_if(flow: Flow, node: Node) -> None:
 def _pairs(left: Node, right: Node) -> list[tuple[Node, Node]]:
     lefts, rights = ([c for c in side.children if c.type != ","] for side in (left, right))
     if lefts and len(lefts) == len(rights):
+        if left.type in WHOLE_TOKENS or right.type in WHOLE_TOKENS:
+            # As in `a.b = "c"`: the original pairs the inside of the string, and then fails.
+            raise NoFlowError
         return list(zip(lefts, rights, strict=True))
     return [(left, right)]
 

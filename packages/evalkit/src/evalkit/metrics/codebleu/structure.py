@@ -14,7 +14,7 @@ MAX_PARSED_LENGTH = 200_000
 
 @dataclass(frozen=True, slots=True)
 class Structure:
-    subtrees: list[int]  # hashes: the S-expressions together grow with the square of the depth
+    subtrees: list[int]  # equal where the subtrees' S-expressions are
     edges: list[Edge]
     broken: bool = False
     too_complex: bool = False
@@ -37,13 +37,32 @@ def analyse(text: str, language: Language, parser: tree_sitter.Parser) -> Struct
             break
     else:
         return _opaque(text)
-    subtrees = list(map(hash, map(str, nodes)))
+    subtrees = _shapes(nodes)
     flow = Flow(code, language.rules, language.walked_first)
     try:
         flow.walk(root)
     except (NoFlowError, TooComplexError) as stop:
         return Structure(subtrees, [], root.has_error, isinstance(stop, TooComplexError))
     return Structure(subtrees, flow.edges(), root.has_error)
+
+
+def _shapes(nodes: list[tree_sitter.Node]) -> list[int]:
+    """Hash what each node's S-expression would show. `nodes` has parents before their children.
+
+    Building on the children's hashes is linear, where printing every subtree is quadratic.
+    """
+    shapes: dict[int, int] = {}
+    for node in reversed(nodes):
+        if node.has_error or not node.is_named:
+            # Only the printed form shows every token that error recovery made up.
+            shapes[node.id] = hash(str(node))
+            continue
+        shown: list[str | int | None] = [node.type]
+        for i, child in enumerate(node.children):
+            if child.is_named:
+                shown += node.field_name_for_child(i), shapes.get(child.id) or hash((child.type,))
+        shapes[node.id] = hash(tuple(shown))
+    return list(shapes.values())
 
 
 def _opaque(text: str) -> Structure:

@@ -71,14 +71,14 @@ def synsets(word: str) -> frozenset[str]:
 def read_paraphrases(path: Path, vocabulary: Set[str]) -> tuple[Paraphrases, str]:
     """The records whose words all occur in the vocabulary, and the file's fingerprint."""
     table = defaultdict(list)
+    known = frozenset(vocabulary).issuperset
     try:
         with path.open("rb") as raw:
             fingerprint = hashlib.file_digest(raw, "sha256").hexdigest()[:12]
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             for probability, source, target in zip(lines, lines, lines, strict=True):
                 float(probability)  # unused, but any other file fails here
-                left, right = source.split(), target.split()
-                if left and right and all(word in vocabulary for word in left + right):
+                if known(left := source.split()) and known(right := target.split()) and right:
                     table[tuple(left)].append(tuple(right))
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise EvalError(
