@@ -3,20 +3,25 @@
 from survey.bibtex import to_bibtex
 from survey.counting import count, find_paper
 from survey.errors import FetchError, SurveyError
+from survey.fetching.results import Download, Retrieval
+from survey.fetching.run import fetch
 from survey.papers import Evidence, Paper, Skipped, Survey
 from survey.suggestions import Suggestion, suggest
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Download",
     "Evidence",
     "FetchError",
     "Paper",
+    "Retrieval",
     "Skipped",
     "Suggestion",
     "Survey",
     "SurveyError",
     "count",
+    "fetch",
     "find_paper",
     "suggest",
     "to_bibtex",

@@ -8,7 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from survey.document import Document
 from survey.hits import hit_at
@@ -38,13 +38,14 @@ class _Clue:
 class Tasks:
     names: tuple[str, ...]
     evidence: tuple[Evidence, ...]
-    from_body: bool  # neither title nor abstract names any
+    is_doubtful: bool  # neither title nor abstract names any
 
 
 class TaskFinder:
     def __init__(self, applications: Mapping[str, Application]) -> None:
         self._applications = applications
         self._terms = Matcher((term, a.name) for a in applications.values() for term in a.terms)
+        self._hints = Matcher((hint, a.name) for a in applications.values() for hint in a.hints)
         self._sides = Matcher(
             (word, (application.name, rule, side))
             for application in applications.values()
@@ -69,8 +70,25 @@ class TaskFinder:
             clues += self._not_void(near, named)
         chosen = _choose(clues, document, folded)
         evidence = tuple(quote for name in chosen for quote in _quotes(name, clues, document))
-        from_body = not any(c.name in chosen and c.section in _WORDS_APART for c in clues)
-        return Tasks(tuple(self._with_wider(chosen)), evidence, from_body)
+        is_doubtful = not any(c.name in chosen and c.section in _WORDS_APART for c in clues)
+        if not chosen:
+            evidence = tuple(self._hinted(document, folded))[:1]
+            chosen = [quote.name for quote in evidence]
+        found = self._with_wider(chosen)
+        # A wider application rests on the quotations of the narrower one.
+        for name in found[len(chosen) :]:
+            evidence += tuple(
+                replace(quote, name=name, cue=f"as {quote.name}")
+                for quote in evidence
+                if self._applications[quote.name].within == name
+            )[:1]
+        return Tasks(tuple(found), evidence, is_doubtful)
+
+    def _hinted(self, document: Document, folded: str) -> Iterator[Evidence]:
+        for low, high in document.spans("title"):
+            for (start, end), names in self._hints.find(folded[low:high]):
+                hit = hit_at(document, names[0], low + start, low + end)
+                yield hit.quote("application", "used", "only a hint")
 
     def _near(self, folded: str, offset: int, section: str) -> Iterator[_Clue]:
         last: dict[tuple[str, int, int], tuple[int, int]] = {}

@@ -60,7 +60,8 @@ _TYPES = {
 _FRONT_MATTER = re.compile(
     r"""\W*(?:\w+\ \d{4}\W+)?(?:
       (?:(?:author|subject)s?'?\ )?index(?:\ of\ authors)? | (?:table\ of\ )?contents | toc
-    | (?:half\ )?title\ page(?:\ \w{1,3})? | (?:front|back)\ ?(?:matter|cover) | cover(?:\ page|\ art)?
+    | (?:half\ )?title\ page(?:\ \w{1,3})?
+    | (?:front|back)\ ?(?:matter|cover) | cover(?:\ page|\ art)?
     | copyright(?:\ page|\ notice|\ information)? | preface | foreword | editorial(?:\ board)?
     | (?:[\w-]+\ ){0,4}(?:committees?|reviewers|sponsors|supporters)(?:\ list|\ members)?
     | (?:conference\ )?organi[sz](?:ation|ers) | keynotes? | masthead | blank\ page

@@ -22,13 +22,12 @@ _ESCAPES = str.maketrans(
 
 def parse(text: str, verbatim: Collection[str]) -> Iterator[tuple[int, dict[str, str] | str]]:
     """Each entry's line, with its fields as plain text or with what is wrong with it."""
-    import bibtexparser
-    from bibtexparser import model
+    from bibtexparser import entrypoint, model
 
     # Failures are reported with their lines below; the library would also log them.
     logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
     strings: dict[str, str] = {}
-    for found in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+    for found in entrypoint.parse_string(text, parse_stack=[]).blocks:
         line = (found.start_line or 0) + 1
         # A repeated key or field spoils a bibliography for LaTeX, but the entry is still a paper.
         block: Any = getattr(found, "ignore_error_block", None) or found

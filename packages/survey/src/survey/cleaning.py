@@ -46,7 +46,7 @@ def plain(text: str) -> str:
 
 
 def _spell_unmapped_ligatures(text: str) -> str:
-    """Some fonts give a ligature a control code. Find which by the common words that it completes."""
+    """Some fonts give a ligature a control code. Find which by the words that it completes."""
     for code in sorted(set(_CONTROL.findall(text))):
         votes = {
             letters: sum(text.count(word.replace(letters, code)) for word in words)

@@ -147,7 +147,7 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
 
 
 def _with_unique_ids(papers: Sequence[Paper]) -> list[Paper]:
-    """Papers that share a name get their folder, DOI or title too, which a rerun does not change."""
+    """Papers that share a name get their folder, DOI or title too, which reruns keep."""
     uses = Counter(paper.id.casefold() for paper in papers)
     taken: Counter[str] = Counter()
     unique = []

@@ -92,7 +92,7 @@ def from_pages(raw: Sequence[str], heights: Sequence[float], stated_title: str) 
 
 
 def _title(first_page: str, heights: Sequence[float], stated: str) -> str:
-    """The first lines in the largest type. Metadata is believed only where the page bears it out."""
+    """The first lines in the largest type. Metadata counts only where the page bears it out."""
     lines = first_page.split("\r\n")
     sizes = [
         0 if _NOT_A_TITLE.search(line) or len(line) < 4 else height

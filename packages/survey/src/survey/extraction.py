@@ -166,7 +166,7 @@ def _load(stored: Path) -> Document | None:
 
 
 def _lacks_text(pages: Sequence[str]) -> str:
-    """Tell a scan, even one with a cover sheet or a stamp on each page, and a garbled text layer."""
+    """Tell a scan, even one with a cover sheet or a stamp on each page, and garbled text."""
     if not any(page.strip() for page in pages):
         return "scanned: no text layer"
     with_text = sum(len(page) >= _LETTERS_ON_A_TEXT_PAGE for page in pages)

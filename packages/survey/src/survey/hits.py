@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from survey.document import Document
 from survey.matching import Matcher
@@ -25,6 +26,8 @@ _FORENAME = re.compile(r"(?:\b[A-Z]\.|[A-Z][a-zà-ž]+-)\s?$")
 _VARIANT = re.compile(
     r" (?:Sonnet|Opus|Haiku|Pro|Flash|Ultra|Base|Large|Small|Code|Model|Instruct)"
 )
+_CHECKPOINT = re.compile(r"\d|.-\w|. pre-?training")
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=BART)|(?<=[A-Z])(?=coder)")
 _AMONG_PEOPLE = ("front", "references", "acknowledgments")
 
 
@@ -52,37 +55,37 @@ def hit_at(document: Document, name: str, start: int, end: int, coincidence: str
     return Hit(name, *place, before.lstrip(), spelled, after.rstrip(), coincidence)
 
 
+class _Meaning(NamedTuple):
+    name: str
+    is_exception: bool = False
+    needs_hyphen: bool = False
+
+
 class Finder:
     def __init__(self, names: Mapping[str, Name]) -> None:
         self.names = names
-        self._matcher = Matcher(
-            (term, (name.name, is_exception))
-            for name in names.values()
-            for is_exception, terms in ((False, name.terms), (True, name.exceptions))
-            for term in terms
-        )
+        self._matcher = Matcher(pair for name in names.values() for pair in _meanings(name))
 
     def find(self, document: Document, folded: str) -> dict[str, list[Hit]]:
         spans: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
-        for (start, end), keys in self._matches(folded):
-            for name, is_exception in keys:
-                spans[name].append((start, end, is_exception))
+        reached = 0
+        for (start, end), meanings in self._matcher.find_all(folded):
+            # A longer name hides the names inside it, as C-BERT does BERT.
+            for meaning in meanings if end > reached else ():
+                name = self.names[meaning.name]
+                if meaning.needs_hyphen and "-" not in document.text[start:end]:
+                    continue
+                if name.title_only and document.section_at(start).kind != "title":
+                    continue
+                if not any(start == other for other, _, _ in spans[name.name][-1:]):
+                    spans[name.name].append((start, end, meaning.is_exception))
+                # But a class of models that is not asked for must not hide a keyword.
+                if name.reported or not name.generic:
+                    reached = end
         return {
             name: self._sift(self.names[name], found, document, folded)
             for name, found in spans.items()
         }
-
-    def _matches(self, folded: str) -> list[tuple[tuple[int, int], list[tuple[str, bool]]]]:
-        """A longer name hides the names inside it, as C-BERT does BERT."""
-        kept: list[tuple[tuple[int, int], list[tuple[str, bool]]]] = []
-        for (start, end), keys in self._matcher.find_all(folded):
-            if kept and end <= kept[-1][0][1]:
-                # A class of models that is not asked for must not hide a keyword within it.
-                outer = self.names[kept[-1][1][0][0]]
-                if outer.reported or not outer.generic:
-                    continue
-            kept.append(((start, end), keys))
-        return kept
 
     def _sift(
         self, name: Name, spans: list[tuple[int, int, bool]], document: Document, folded: str
@@ -92,6 +95,17 @@ class Finder:
             rest = [(start, end) for start, end, other in spans if not other]
             doubts |= _doubts(name, rest, document, folded)
         return [hit_at(document, name.name, s, e, doubts.get(s, "")) for s, e, _ in spans]
+
+
+def _meanings(name: Name) -> Iterator[tuple[str, _Meaning]]:
+    for term in name.exceptions:
+        yield term, _Meaning(name.name, is_exception=True)
+    for term in name.terms:
+        yield term, _Meaning(name.name)
+        # Abstracts keep the hyphens of lines that they no longer have: GraphCode-BERT.
+        for joint in _JOINT.finditer(term):
+            broken = f"{term[: joint.start()]}-{term[joint.start() :]}"
+            yield broken, _Meaning(name.name, needs_hyphen=True)
 
 
 def _doubts(
@@ -110,8 +124,13 @@ def _doubts(
             doubts[start] = "a person's name"
         elif (
             (as_listed and name.ambiguous == "spelling")
-            or len(spelled) > len(name.name) + 8  # the name written out
-            or _in_context(folded, start, end, document.section_at(start).kind)
+            or len(spelled) > len(name.name) + 5  # the name written out
+            or (as_listed and text.startswith("-based", end) and not name.generic)
+            or (
+                _in_context(folded, start, end, document.section_at(start).kind)
+                # In lower case, "clip" and "palm" are words, but t5-base is a checkpoint.
+                and (name.generic or not spelled.islower() or _CHECKPOINT.match(text, end - 1))
+            )
         ):
             supported += 1
         else:

@@ -62,7 +62,10 @@ def select(models: Mapping[str, Name], keywords: Mapping[str, list[str]]) -> dic
         if (model := known.get(fold(name))) and model.name not in renamed:
             inherited = [t for t in model.terms if fold(t) not in typed or fold(t) == fold(name)]
             terms = (*(inherited or [name]), *aliases)
-            chosen[name], renamed[model.name] = replace(model, name=name, terms=terms), name
+            chosen[name], renamed[model.name] = (
+                replace(model, name=name, terms=terms, title_only=False),
+                name,
+            )
         else:
             # RAG is not a rag.
             acronym = len(name) <= 5 and sum(map(str.isupper, name)) > 1

@@ -67,7 +67,7 @@ class Screener:
         unlisted = [name for name in _having("used", found) if not self.models[name].generic]
         if not used and unlisted and any(self.models[name].generic for name in models):
             doubts["status"] = f"it uses {', '.join(unlisted)}, which the keywords lack"
-        if not reason and tasks.from_body and not self._any_topic:
+        if not reason and tasks.is_doubtful and not self._any_topic:
             doubts["applications"] = "its title and abstract name no known application"
         return Labels(
             "excluded" if reason else "included",

@@ -25,7 +25,8 @@ _KINDS = {
 _KNOWN = re.compile(r"approach|method|evaluation|experiment|result|design|implementation|study")
 _HEADING = re.compile(
     r"""\n(?:
-      (?P<number>\d{1,2}|[IVX]{1,5})(?P<dot>\.?)\ +(?:\|\ +)?(?P<title>[A-Z][^\n;={}<>\[\]@]{2,80})(?=\n)
+      (?P<number>\d{1,2}|[IVX]{1,5})(?P<dot>\.?)\ +(?:\|\ +)?
+      (?P<title>[A-Z][^\n;={}<>\[\]@]{2,80})(?=\n)
     | (?P<inline>Abstract|ABSTRACT|A\ ?B\ S\ T\ R\ A\ C\ T|a\ b\ s\ t\ r\ a\ c\ t|Keywords|KEYWORDS
         |Key\ [Ww]ords|Index\ Terms|INDEX\ TERMS|Additional\ Key\ Words|CCS\ CONCEPTS|CCS\ Concepts
         |ACM\ Reference\ [Ff]ormat|Acknowledge?ments?|Permission\ to\ make\ digital)
@@ -62,7 +63,10 @@ def find_sections(text: str) -> list[Section]:
                 sections.append(Section(match.start(), heading.capitalize(), back.lastgroup or ""))
             elif len(numbered) < 2 and _UNNUMBERED.fullmatch(heading.lower()):
                 sections.append(Section(match.start(), heading.capitalize(), _kind(heading)))
-    return sorted(sections, key=lambda section: section.start)
+    # A numbered reference can look like the next heading.
+    end = max((s.start for s in sections if s.kind == "references"), default=0)
+    kept = (s for s in sections if not (len(text) * 0.6 < end < s.start and s.kind == "body"))
+    return sorted(kept, key=lambda section: section.start)
 
 
 def _inline(match: re.Match[str]) -> Section:
@@ -108,6 +112,8 @@ def _style(match: re.Match[str]) -> tuple[bool, str, bool]:
 def _reads_as_heading(title: str) -> bool:
     words = title.split()
     capitalised = sum(not word[0].islower() for word in words)
+    if re.search(r" \d+ ", title):  # a row of a table
+        return False
     return title[-1] not in ".," and (len(words) <= 6 or capitalised > len(words) / 2)
 
 

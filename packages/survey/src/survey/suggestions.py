@@ -94,9 +94,9 @@ def _candidates(document: Document, taken: set[int]) -> Iterator[tuple[str, str,
         name, (start, end) = word[0], word.span()
         if name.islower() or start in taken or len(name) > 40:
             continue
-        if _NAME_SHAPE.match(name) or _MODEL_PART.search(name):
-            if document.section_at(start).kind not in ("front", "references"):
-                yield name, text[max(0, start - 40) : start], text[end : end + 60]
+        shaped = _NAME_SHAPE.match(name) or _MODEL_PART.search(name)
+        if shaped and document.section_at(start).kind not in ("front", "references"):
+            yield name, text[max(0, start - 40) : start], text[end : end + 60]
 
 
 def _documents(
@@ -104,7 +104,7 @@ def _documents(
 ) -> Iterator[Document]:
     files, exports = discover(paths)
     records = [e for export in exports for e in read_bibliography(export) if isinstance(e, Record)]
-    seen = set()
+    seen: set[str | None] = set()
     for done, extracted in enumerate(extract(files, cache, time_limit), 1):
         if (document := extracted.document) and not {extracted.digest, fold(document.title)} & seen:
             seen |= {extracted.digest, fold(document.title) or extracted.digest}

@@ -16,9 +16,16 @@ BUILT_IN = Path(__file__).parent / "data" / "taxonomy.toml"
 _NAMING: dict[str, type] = {"terms": str, "search_name": bool, "remove": bool}
 _AMBIGUITY: dict[str, type] = {"ambiguous": str, "except": str}
 _KEYS: dict[str, dict[str, type]] = {
-    "models": {**_NAMING, **_AMBIGUITY, "generic": bool, "family": str, "built_on": list},
+    "models": {
+        **_NAMING,
+        **_AMBIGUITY,
+        "generic": bool,
+        "title_only": bool,
+        "family": str,
+        "built_on": list,
+    },
     "datasets": {**_NAMING, **_AMBIGUITY},
-    "applications": {**_NAMING, "near": list, "within": str, "unless": list},
+    "applications": {**_NAMING, "near": list, "hints": str, "within": str, "unless": list},
 }
 _AMBIGUITIES = ("capitals", "spelling", "context")
 _TYPE_NAMES = {str: "a quoted text", bool: "true or false", list: "a list of quoted texts"}
@@ -35,6 +42,7 @@ class Name:
     generic: bool = False  # a class of models, which yields to any that is named
     family: str = ""
     built_on: tuple[str, ...] = ()
+    title_only: bool = False  # too vague to count outside a title
     reported: bool = True  # False: searched only so that it is not taken for a keyword
 
 
@@ -45,6 +53,7 @@ class Application:
     near: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
     within: str = ""
     unless: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,7 @@ def _name(name: str, entry: Mapping[str, Any]) -> Name:
         entry.get("generic", False),
         entry.get("family", ""),
         tuple(entry.get("built_on", ())),
+        entry.get("title_only", False),
     )
 
 
@@ -154,4 +164,5 @@ def _application(name: str, entry: Mapping[str, Any]) -> Application:
         tuple((tuple(left.split()), tuple(right.split())) for left, right in sides),
         entry.get("within", ""),
         tuple(entry.get("unless", ())),
+        _expand(entry.get("hints", "")),
     )

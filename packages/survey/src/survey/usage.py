@@ -32,7 +32,8 @@ _SECTION_WEIGHTS = {
 _USING = (
     r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
     r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:ose|se|sen)|initiali[sz]\w+"
-    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?|based on|adapt\w*"
+    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?|based on"
+    r"|adapt\w*"
     r"|integrat\w+|incorporat\w+|f(?:ee|e)d|r[au]n|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+"
     r"|includ(?:e|ed)|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+"
     r"|propos\w+|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?"
@@ -60,13 +61,17 @@ _WRITING_AID = re.compile(
     r" (?:paper|text)|preparation of this|writing (?:of|assist|process)|rephras"
 )
 _PART_ONLY = re.compile(
-    r"(?:['’]s)?(?: \[\d+\])?[ -]?(?:tokeni[sz]|vocabular|paper|score|style|like)"
+    r"(?:['’]s)?(?: \[\d+\])?[ -]?(?:tokeni[sz]|repositor|vocabular|paper|score|style|like)"
 )
 _LINEAGE = re.compile(
-    r"based on|built (?:up)?on|builds (?:up)?on|same (?:\w+ ){0,2}as|variant|version of|extension"
-    r"|extends|derived|descendant|successor|architecture|powered by|-based|backbone"
+    r"(?:based on|buil(?:t|ds) (?:up)?on|same (?:\w+ ){0,2}as|(?:variant|version|extension) of"
+    r"|extends|derived from|successor (?:of|to)|powered by|improves (?:over|on))(?: [\w-]+){0,3} $"
 )
-_TABLE_ROW = re.compile(r"\S*(?: \S+){0,3}?(?: \(?[+-]?\d*\.\d+%?\)?| \d+%?(?= \d)){2}")
+_AS_DESIGN = re.compile(r"(?: \[\d+\])?(?:-based| architecture| family| backbone)")
+_TABLE_ROW = re.compile(
+    r"\S*(?: (?![a-z]{2,} )\S+){0,3}?"
+    r"(?: \(?[+-]?\d*\.\d+[%*†↑↓)]*(?: ?± ?[\d.]+)?(?![\w.,])| \d[\d,/]*(?:%|(?= \(?\d))){2}"
+)
 _COMPARISON = re.compile(
     r"baseline|outperform|\bcompared? (?:to|with|against)|better than|worse than|\bachiev\w+ .*\d"
     r"|\bperforms? (?:the )?(?:best|better|worse)"
@@ -95,15 +100,19 @@ def judge(
     weights = {name: [_weigh(hit) for hit in found] for name, found in hits.items()}
     used = [n for n in hits if not names[n].generic and _total(hits[n], weights[n]) >= threshold]
     verdicts = {}
-    for name, found in hits.items():
+    # Classes are weighed in the taxonomy's order, since each yields to those before it.
+    for name in (name for name in names if name in hits):
+        found = hits[name]
         heirs = [other for other in hits if name in _ancestors(other, names)]
         weighed = [
             _as_forebear(hit, weight, heirs, any(heir in used for heir in heirs))
             for hit, weight in zip(found, weights[name], strict=True)
         ]
-        if names[name].generic and used:
-            weighed = list(map(_as_class, found, weighed))
+        if names[name].generic:
+            weighed = [_as_class(*pair, bool(used)) for pair in zip(found, weighed, strict=True)]
         strength = _total(found, weighed) / threshold
+        if names[name].generic and strength >= 1:
+            used.append(name)
         real = any(not hit.coincidence for hit in found)
         role: Role = "used" if strength >= 1 else "mentioned" if real else "coincidence"
         evidence = tuple(
@@ -141,7 +150,7 @@ def _weigh(hit: Hit) -> tuple[float, str]:
     if _PART_ONLY.match(after):
         return 0, "only a part or a likeness of it"
     if _TABLE_ROW.match(after):
-        return 2 * statement, "a row of results"
+        return 3 * statement, "a row of results"
     own = OWN_VOICE.search(before) or (len(before) < 60 and OWN_VOICE.search(after))
     if own and _WRITING_AID.search(sentence):
         return 0, "help with writing"
@@ -153,7 +162,7 @@ def _weigh(hit: Hit) -> tuple[float, str]:
         return (statement / 2 if own else 0), "given as an example"
     if own and _VERB.search(sentence):
         close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
-        return (2 if close else 1) * statement, "the authors say that they use it"
+        return (2.3 if close else 1) * statement, "the authors say that they use it"
     if not own and _OTHERS.search(sentence):
         return 0, "other people's work"
     if section in ("body", "abstract", "conclusion") or own:
@@ -171,15 +180,22 @@ def _as_forebear(
     if not heirs or not weight[0] or weight[1] == "a row of results":
         return weight
     sentence = f"{hit.before} {hit.after}".lower()
-    if any(heir.lower() in sentence for heir in heirs) and _LINEAGE.search(sentence):
+    about_heir = any(heir.lower() in sentence for heir in heirs) or (
+        heir_is_used and not OWN_VOICE.search(sentence)
+    )
+    if about_heir and (_LINEAGE.search(hit.before.lower()) or _AS_DESIGN.match(hit.after)):
         return 0, "what another model is built on"
     return (weight[0] / 2, weight[1]) if heir_is_used and weight[1] == "named" else weight
 
 
-def _as_class(hit: Hit, weight: tuple[float, str]) -> tuple[float, str]:
+def _as_class(hit: Hit, weight: tuple[float, str], has_member: bool) -> tuple[float, str]:
     """Beside a named model, "Transformer" counts only as a system of its own."""
     if not weight[0]:
         return weight
+    if not has_member:
+        # Any paper may talk of a class of models at length, so that says less than a name does.
+        is_talk = weight[1] == "named" and hit.section.kind != "abstract"
+        return (weight[0] / 2, weight[1]) if is_talk else weight
     if hit.spelled.lower() == "transformer":
         if weight[1] == "a row of results":
             return weight

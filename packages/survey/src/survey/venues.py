@@ -104,9 +104,14 @@ def place_of_record(record: Record) -> Place:
 def _short_name(container: str) -> str | None:
     """Another venue's acronym if it gives one, so that its years fall in one row."""
     acronym = re.search(
-        r"\(([A-Z][\w/-]*[A-Z])\)|(?:^|, )([A-Z][\w/-]*[A-Z]) (?:'\d\d|20\d\d)\b", container
+        r"\((\w[\w/-]*[A-Z]\w*)\)|(?:^|, )(\w[\w/-]*[A-Z]\w*) (?:'\d\d|20\d\d)\b", container
     )
-    return (acronym[1] or acronym[2]) if acronym else container or None
+    if acronym:
+        return acronym[1] or acronym[2]
+    return (
+        re.sub(r"^Proceedings of the |\b(?:(?:19|20)\d\d|\d+(?:st|nd|rd|th)) ", "", container)
+        or None
+    )
 
 
 def place_of_folder(path: Path) -> Place:

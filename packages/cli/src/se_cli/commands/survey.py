@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from se_cli.commands.survey_fetch import fetch
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
 from se_cli.report.table import Table
 
@@ -78,9 +79,7 @@ def count(
     if out:
         say(f"Open {out / PAGE} to follow each count to its papers and quotations.")
     else:
-        say(
-            "`se survey show PAPER` prints a paper's quotations; --out DIR writes tables and a page."
-        )
+        say("`se survey show PAPER` prints quotations; --out DIR writes tables and a page.")
 
 
 @app.command()
@@ -102,7 +101,7 @@ def show(
     from se_cli.report.survey.summary import paper_json
     from survey import find_paper
 
-    if not paths and paper.lower().endswith(".pdf") and os.path.isfile(paper):  # noqa: PTH113
+    if not paths and paper.lower().endswith(".pdf") and Path(paper).is_file():
         paths = [Path(paper)]
     found = find_paper(_survey(paths, keywords, taxonomy, decisions, main_track, time_limit), paper)
     if as_json:
@@ -139,6 +138,9 @@ def suggest(
         print_table(Table("suggestions", "Missed names", ["Name", "Papers", "Hits", "As in"], rows))
     else:
         say("The keywords miss no model-like name that occurs often.")
+
+
+app.command()(fetch)
 
 
 def _survey(

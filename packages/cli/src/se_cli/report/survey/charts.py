@@ -4,6 +4,7 @@ import io
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -11,13 +12,12 @@ from matplotlib.ticker import MaxNLocator
 
 from se_cli.report.survey.summary import Summary
 from se_cli.report.survey.tallies import UNKNOWN, included
-from se_cli.report.table import shown
+from se_cli.report.table import Value, shown
 
-NAMES = ("applications", "models", "years")
-FORMATS = ("png", "svg")
+_FORMATS = ("png", "svg")
 _MOST_BARS = 25
 _COLOURS = ("#1f5fa8", "#b9c7d6")
-_STYLE = {"text.parse_math": False, "svg.hashsalt": "survey", "font.size": 9}
+_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "survey", "font.size": 9}
 
 
 def charts(summary: Summary) -> Iterator[tuple[str, bytes]]:
@@ -25,16 +25,13 @@ def charts(summary: Summary) -> Iterator[tuple[str, bytes]]:
     applications = [row for row in summary.tables["applications"].rows if row[0] != UNKNOWN]
     models = [row for row in summary.tables["models"].rows if row[1] or row[2]]
     years = Counter(str(paper.year or UNKNOWN) for paper in included(summary.survey))
-    plans = zip(
-        NAMES,
-        [
-            ("Applications", applications, {"Papers": 1}),
-            ("Models", models, {"Used": 1, "Only mentioned": 2}),
-            ("Years", sorted(years.items()), {"Papers": 1}),
-        ],
-        strict=True,
-    )
-    for name, (title, rows, series) in plans:
+    plans: dict[str, tuple[Sequence[Sequence[Value]], dict[str, int]]] = {
+        "applications": (applications, {"Papers": 1}),
+        "models": (models, {"Used": 1, "Only mentioned": 2}),
+        "years": (sorted(years.items()), {"Papers": 1}),
+    }
+    for name, (rows, series) in plans.items():
+        title = name.capitalize()
         top = rows if name == "years" else rows[:_MOST_BARS]
         if len(top) < len(rows):
             title += f": the first {len(top)} of {len(rows)}"
@@ -42,7 +39,7 @@ def charts(summary: Summary) -> Iterator[tuple[str, bytes]]:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = _bars(title, [shown(row[0])[:50] for row in top], values)
-            files = {f"{name}.{ending}": _saved(figure, ending) for ending in FORMATS}
+            files = {f"{name}.{ending}": _saved(figure, ending) for ending in _FORMATS}
         yield from files.items()
 
 

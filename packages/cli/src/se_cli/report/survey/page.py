@@ -51,8 +51,10 @@ def page(summary: Summary) -> str:
 def _item(paper: Paper) -> dict[str, Any]:
     # Split here, since a browser counts characters beyond U+FFFF twice.
     quotes = [
-        [q.kind, q.name, q.role, q.cue, q.page, q.section]
-        + [q.sentence[: q.start], q.sentence[q.start : q.end], q.sentence[q.end :]]
+        [
+            *(q.kind, q.name, q.role, q.cue, q.page, q.section),
+            *(q.sentence[: q.start], q.sentence[q.start : q.end], q.sentence[q.end :]),
+        ]
         for q in paper.evidence
     ]
     return {**vars(paper), "evidence": quotes, "citation": None}

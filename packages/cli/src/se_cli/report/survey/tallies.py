@@ -69,7 +69,8 @@ def applications(survey: Survey) -> Tally:
 
 
 def least_studied(survey: Survey) -> Tally:
-    groups = {name: [] for name in survey.applications} | by_application(survey)
+    groups: dict[str, list[Paper]] = {name: [] for name in survey.applications}
+    groups |= by_application(survey)
     rare = [name for name, group in groups.items() if len(group) <= LEAST_STUDIED]
     rare.sort(key=lambda name: (-len(groups[name]), name.casefold()))
     return Tally(

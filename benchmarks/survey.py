@@ -1,0 +1,82 @@
+"""The survey against `pdfgrep -i` (apt install pdfgrep), and the accuracy of its labels.
+
+Usage: python benchmarks/survey.py [--json]
+"""
+
+import sys
+
+sys.path.append(sys.path.pop(0))
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import SHARED, race, report
+from survey_accuracy import score
+
+FOLDER = SHARED / "survey"
+PDFS = sorted((FOLDER / "papers").glob("*.pdf"))
+SE = [sys.executable, "-c", "from se_cli.commands import main; main()"]
+# No other word contains these, so wherever pdfgrep finds one the survey must find it too.
+DISTINCTIVE = ["GraphCodeBERT", "PLBART", "CuBERT", "BERTOverflow", "IntelliCode"]
+REPEATS = 5
+
+
+def ours(keywords, store):
+    """The whole command, from the start of Python to the last line of its JSON."""
+    command = [*SE, "survey", "count", FOLDER / "papers", "--keywords", keywords, "--json"]
+    environment = {**os.environ, "SE_HOME": str(store)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+
+
+def pdfgrep(keywords):
+    command = ["pdfgrep", "-i", "-o", "-H", "-f", keywords, *PDFS]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def check(our_output, their_output):
+    papers = {paper["file"]: paper for paper in json.loads(our_output)["papers"]}
+    assert sorted(papers) == sorted(map(str, PDFS)), "a paper is missing"
+    assert all(paper["status"] != "unreadable" for paper in papers.values())
+    hits = [line.rpartition(":") for line in their_output.splitlines()]
+    wanted = [
+        (f, word) for f, _, hit in hits for word in DISTINCTIVE if hit.lower() == word.lower()
+    ]
+    assert wanted, "pdfgrep found nothing to compare"
+    for file, word in wanted:
+        assert word in {quote["name"] for quote in papers[file]["evidence"]}, f"{word} in {file}"
+
+
+def main():
+    if not PDFS or not shutil.which("pdfgrep"):
+        sys.exit(f"This needs pdfgrep, and the papers in {FOLDER}.")
+    original = FOLDER / "keywords.txt"
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = (Path(scratch, f"store-{i}") for i in itertools.count())
+        warm, changed = next(stores), Path(scratch, "keywords.txt")
+        ours(original, warm)
+        words = original.read_text().split()
+        replacements = itertools.cycle(["UniXcoder", "Codex", "StarCoder", "CodeGen", "XLNet"])
+
+        def after_a_change():
+            changed.write_text("\n".join([*words[:-1], next(replacements)]))
+            return ours(changed, warm)
+
+        sides = {
+            "cold": (lambda: ours(original, next(stores)), lambda: pdfgrep(original)),
+            "cached": (after_a_change, lambda: pdfgrep(changed)),
+        }
+        cases = [
+            race(name, "pdfgrep -i", ours=mine, baseline=theirs, check=check, repeats=REPEATS)
+            for name, (mine, theirs) in sides.items()
+        ]
+    report(cases, as_json="--json" in sys.argv, accuracy=score(FOLDER))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Listing a venue's papers, and downloading the open-access ones."""
