@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from se_cli import __version__
-from se_cli.commands import data, model, scoring, studies, survey
+from se_cli.commands import bundles, data, model, runs, scoring, studies, survey
 from se_cli.commands.terminal import say, warn
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -27,11 +27,13 @@ app = typer.Typer(
 )
 _eval = typer.Typer(help="Run studies; score and compare predictions.", no_args_is_help=True)
 _eval.add_typer(studies.app)
+_eval.add_typer(bundles.app)
 _eval.add_typer(scoring.app)
 app.add_typer(survey.app, name="survey")
 app.add_typer(data.app, name="data")
 app.add_typer(model.app, name="model")
 app.add_typer(_eval, name="eval")
+app.add_typer(runs.app, name="runs")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,5 +1,144 @@
 """The `se eval` commands that run a study."""
 
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from se_cli.commands import study_printing
+from se_cli.commands.study_options import StudyOptions, assignments, with_study_options
+from se_cli.commands.terminal import progress, warn
+from se_cli.errors import StudyError
+
 app = typer.Typer()
+
+_REPAIR = "vulnerability-repair"
+
+
+@app.command()
+@with_study_options
+def performance(
+    options: StudyOptions,
+    endpoint: Annotated[
+        str | None, typer.Option(help="An OpenAI-compatible API, to add a chat model to repair.")
+    ] = None,
+    chat_model: Annotated[str | None, typer.Option(help="The model to ask at --endpoint.")] = None,
+    key_variable: Annotated[
+        str | None, typer.Option(help="The environment variable that holds the endpoint's key.")
+    ] = None,
+) -> None:
+    """Compare the models on each task."""
+    overrides = options.overrides()
+    if endpoint or chat_model:
+        if not (endpoint and chat_model) or options.task not in (None, _REPAIR):
+            raise StudyError(f"Give --endpoint and --chat-model together, for --task {_REPAIR}.")
+        chat = overrides.pop("chat", {}) | {"endpoint": endpoint, "model": chat_model}
+        if key_variable:
+            chat["options"] = chat.get("options", {}) | {"key_variable": key_variable}
+        overrides.setdefault("when", {}).setdefault(_REPAIR, {})["chat"] = chat
+    _run_built_in("performance", options, overrides)
+
+
+@app.command()
+@with_study_options
+def generalization(
+    options: StudyOptions,
+    all_mixes: Annotated[
+        bool, typer.Option("--all-mixes", help="Add the mixtures that the paper's tables lack.")
+    ] = False,
+) -> None:
+    """Train on one dataset and test on another. The task is summarization, or bug-fixing."""
+    options = dataclasses.replace(options, task=options.task or "summarization")
+    _run_built_in("generalization", options, options.overrides(), optional=all_mixes)
+
+
+@app.command()
+@with_study_options
+def resources(options: StudyOptions) -> None:
+    """Measure each model's time and peak memory, beside its quality."""
+    _run_built_in("resources", options, options.overrides())
+
+
+@app.command()
+@with_study_options
+def ablation(
+    options: StudyOptions,
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="context, abstraction, tokenization, pretraining, data-size, beam, length, cwe, "
+            "tags or representation."
+        ),
+    ],
+) -> None:
+    """Change one thing in vulnerability repair."""
+    _run_built_in(f"ablation/{name}", options, options.overrides())
+
+
+@app.command()
+@with_study_options
+def transfer(options: StudyOptions) -> None:
+    """Train on bug fixes, on vulnerabilities, or on one and then the other."""
+    _run_built_in("transfer", options, options.overrides())
+
+
+@app.command()
+@with_study_options
+def run(
+    options: StudyOptions, file: Annotated[Path, typer.Argument(help="A study file, in TOML.")]
+) -> None:
+    """Run a study of your own."""
+    _run(file, f"se eval run {file.name}", options, options.overrides(), optional=False)
+
+
+def _run_built_in(
+    name: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool = False
+) -> None:
+    from se_cli.study import built_in
+
+    _run(built_in(name), f"se eval {name.replace('/', ' ')}", options, overrides, optional=optional)
+
+
+def _run(
+    file: Path, command: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool
+) -> None:
+    from se_cli import study as studies
+    from se_cli.report.study.documents import write_report
+    from se_cli.report.study.literature import read_literature
+    from se_cli.report.study.sections import build_report
+    from se_cli.study.bundle import check_destination
+
+    study = studies.load_study(
+        file,
+        task=options.task,
+        preset=options.preset,
+        overrides=overrides,
+        optional_conditions=optional,
+    )
+    if options.data and len(study.experiments) > 1:
+        raise StudyError("A dataset serves one task. Give --task with --data.")
+    task = f" --task {options.task}" if options.task else ""
+    study = dataclasses.replace(study, real_study=f"{command}{task} --preset paper")
+    compute = studies.Compute(options.jobs, options.cluster, assignments(options.cluster_option))
+    literature = read_literature(options.survey) if options.survey else None
+    if options.out:
+        check_destination(options.out)
+
+    if options.dry_run:
+        study_printing.show_forecast(
+            study, studies.forecast(study, compute=compute), options.as_json
+        )
+        return
+    with progress() as show_progress:
+        outcome = studies.run_study(study, compute=compute, progress=show_progress)
+    if options.out:
+        outcome = studies.write_bundle(outcome, options.out)
+    report = build_report(outcome, literature)
+    study_printing.show_report(report, options.as_json)
+    if options.out:
+        page = write_report(report, options.out / "report")
+        warn(f"The report is {page}. Anyone can check it with: se eval verify {options.out}")
+    if outcome.failed:
+        warn("Some cells failed. The same command again runs only those.")
+        raise typer.Exit(1)

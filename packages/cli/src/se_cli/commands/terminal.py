@@ -34,6 +34,12 @@ def warn(text: str) -> None:
     typer.echo("\n".join(map(shown, text.splitlines())), err=True)
 
 
+def size_text(size_bytes: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(size_bytes)
+
+
 def print_table(table: Table) -> None:
     from rich import box
     from rich.console import Console

@@ -1,1 +1,24 @@
-"""Plan, run and verify studies."""
+"""Plan, run and verify studies, from the command line or from a notebook."""
+
+from se_cli.errors import StudyError
+from se_cli.study.bundle import read_bundle, verify, write_bundle
+from se_cli.study.compute import Compute
+from se_cli.study.definition import built_in, load_study
+from se_cli.study.dry_run import forecast
+from se_cli.study.results import Outcome
+from se_cli.study.run import run_study
+from se_cli.study.store import Store
+
+__all__ = [
+    "Compute",
+    "Outcome",
+    "Store",
+    "StudyError",
+    "built_in",
+    "forecast",
+    "load_study",
+    "read_bundle",
+    "run_study",
+    "verify",
+    "write_bundle",
+]

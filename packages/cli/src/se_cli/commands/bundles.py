@@ -1,0 +1,75 @@
+"""`se eval report` and `se eval verify`."""
+
+import dataclasses
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from se_cli.commands.study_options import SurveyOption
+from se_cli.commands.study_printing import show_report
+from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
+
+app = typer.Typer()
+
+Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="What a study wrote with --out.")]
+
+
+class Format(StrEnum):
+    terminal = "terminal"
+    markdown = "markdown"
+    csv = "csv"
+    latex = "latex"
+    html = "html"
+
+
+@app.command()
+def report(
+    bundle: Bundle,
+    format: Annotated[Format, typer.Option(help="What to print.")] = Format.terminal,
+    out: Annotated[Path | None, typer.Option(help="Write every format to this folder.")] = None,
+    survey: SurveyOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a bundle's tables and findings, or write them in other formats."""
+    from se_cli.report.study import documents
+    from se_cli.report.study.literature import read_literature
+    from se_cli.report.study.sections import build_report
+    from se_cli.study import read_bundle
+
+    built = build_report(read_bundle(bundle), read_literature(survey) if survey else None)
+    writers = {
+        Format.markdown: documents.markdown,
+        Format.csv: documents.scores_csv,
+        Format.latex: documents.latex,
+        Format.html: documents.html,
+    }
+    if as_json or format is Format.terminal:
+        show_report(built, as_json)
+    else:
+        typer.echo(writers[format](built), nl=False)
+    if out:
+        warn(f"The report is {documents.write_report(built, out)}.")
+
+
+@app.command()
+def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
+    """Compute a bundle's every number again from its predictions, and name any that differs."""
+    from se_cli import study
+
+    with progress() as show_progress:
+        checked = study.verify(bundle, show_progress)
+    if as_json:
+        print_json({"verified": not checked.differences, **dataclasses.asdict(checked)})
+    elif checked.differences:
+        for difference in checked.differences:
+            say(difference)
+        say(f"Not verified. Differences: {len(checked.differences)}.")
+    else:
+        say(
+            f"Verified: {checked.cells} cells, baselines included, and {checked.comparisons} "
+            "comparisons follow from the bundle's predictions."
+        )
+    if checked.differences:
+        raise typer.Exit(1)

@@ -1,0 +1,93 @@
+"""How a study's report and its dry run look in a terminal."""
+
+import dataclasses
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from se_cli.commands.terminal import print_json, print_table, say, size_text, warn
+from se_cli.report.table import Table
+
+if TYPE_CHECKING:
+    from se_cli.report.study.sections import Report
+    from se_cli.study.definition import Study
+    from se_cli.study.dry_run import Forecast
+
+_STATES = {
+    "nothing": "cached",
+    "timing": "to time",
+    "predictions": "to predict",
+    "training": "to train",
+}
+
+
+def show_report(report: "Report", as_json: bool) -> None:
+    from se_cli.report.study import records
+
+    for section in report.sections:
+        for warning in section.warnings:
+            warn(f"Warning: {warning}")
+    if as_json:
+        print_json(records.as_json(report))
+        return
+    say(report.title)
+    say()
+    for section in report.sections:
+        for table in section.tables:
+            print_table(table)
+        if section.findings:
+            say(f"{section.view.title}: findings")
+            for finding in section.findings:
+                say(f"- {finding}")
+            say()
+    if report.literature:
+        print_table(report.literature)
+    for notice in report.notices:
+        say(notice)
+
+
+def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
+    cells = [
+        {
+            "task": cell.task,
+            "condition": cell.condition.name,
+            "model": cell.model,
+            "train": cell.train_name,
+            "test": cell.test.name,
+            "seed": cell.seed,
+            "fold": cell.fold,
+            "state": _STATES[need],
+            "settings": cell.settings(),
+        }
+        for cell, need in zip(forecast.cells, forecast.needs, strict=True)
+    ]
+    if as_json:
+        downloads = list(map(dataclasses.asdict, forecast.downloads))
+        plan = {"cells": cells, "comparisons": [], "trainings": forecast.trainings}
+        print_json({"title": study.title, "preset": study.preset, **plan, "downloads": downloads})
+        return
+
+    columns = [
+        key for key in cells[0] if key != "settings" and any(c[key] is not None for c in cells)
+    ]
+    states = ", ".join(f"{n} {state}" for state, n in Counter(c["state"] for c in cells).items())
+    summary = f"{len(cells)} cells: {states}. Models to train: {forecast.trainings}."
+    rows = [[cell[key] for key in columns] for cell in cells]
+    headings = [key.capitalize() for key in columns]
+    print_table(Table("plan", f"{study.title}: plan", headings, rows, [summary]))  # type: ignore[arg-type]
+    if not forecast.downloads:
+        say("Nothing to download.")
+        return
+    sizes = [download.size_bytes for download in forecast.downloads]
+    total = size_text(sum(size or 0 for size in sizes))
+    print_table(
+        Table(
+            "downloads",
+            "To download",
+            ["Kind", "Name", "Size"],
+            [
+                [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
+                for each in forecast.downloads
+            ],
+            [f"In all {'at least ' if None in sizes else ''}{total}, less what is in a cache."],
+        )
+    )

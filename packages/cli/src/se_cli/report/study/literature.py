@@ -1,0 +1,76 @@
+"""What papers use most, beside what scored best here."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from se_cli.errors import StudyError
+from se_cli.report.study.tables import TaskView
+from se_cli.report.table import Table, Value
+
+Literature = Mapping[str, Sequence[Sequence[str]]]
+"""For each task, the models that each included paper on it uses."""
+
+# The survey's name for each task.
+APPLICATIONS = {
+    "summarization": "Code Summarization",
+    "bug-fixing": "Bug Fixing",
+    "bug-detection": "Bug Detection",
+    "code-search": "Code Search",
+    "vulnerability-repair": "Vulnerability Repair",
+}
+
+
+def read_literature(path: Path) -> Literature:
+    """Read the folder that `se survey count --out` wrote, or its --json output."""
+    file = path / "survey.json" if path.is_dir() else path
+    try:
+        papers = [p for p in json.loads(file.read_bytes())["papers"] if p["status"] == "included"]
+        return {
+            task: [list(p["models_used"]) for p in papers if application in p["applications"]]
+            for task, application in APPLICATIONS.items()
+        }
+    except (ValueError, LookupError, TypeError) as error:
+        raise StudyError(f"{file} is not the output of `se survey count`.") from error
+
+
+def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
+    rows: list[list[Value]] = []
+    for view in views:
+        papers = literature.get(view.task, ())
+        uses = Counter(model for models in papers for model in set(models))
+        most = max(uses.values(), default=0)
+        favourites = sorted(model for model, count in uses.items() if count == most)
+        for condition in view.conditions:
+            models = [row for row in view.scored_models if row.condition == condition]
+            if not models or view.cell(models[0]).against:
+                continue
+            best = max(models, key=lambda row: view.main(row).value)
+            ran = [r for r in models if _plain(r.model) in map(_plain, favourites)]
+            rows.append(
+                [
+                    view.title,
+                    ", ".join(favourites) or None,
+                    f"{most} of {len(papers)}",
+                    max((view.main(row).value for row in ran), default=None),
+                    best.model,
+                    view.main(best).value,
+                    f"{view.main_heading} on {view.cell(best).test}",
+                ]
+            )
+    return Table(
+        "most-used-and-best",
+        "The most used model beside the highest scoring one",
+        ["Task", "Most used", "Papers", "Its score", "Highest scoring", "Score", "Measure"],
+        rows,
+        [
+            "Highest scoring is among the models that ran here; the paired tests say whether its "
+            "lead is evidence. The most used model has a score only if it ran."
+        ],
+    )
+
+
+def _plain(model: str) -> str:
+    return re.sub(r"\W", "", model.casefold())

@@ -1,0 +1,66 @@
+"""A study's report as plain parts, which the terminal and every file format then lay out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from se_cli.report.study.literature import Literature, most_used_table
+from se_cli.report.study.tables import TaskView, cost_table, score_table, slice_tables, test_table
+from se_cli.report.table import Table
+from se_cli.study import Outcome
+
+_DEMONSTRATION = (
+    "This is a demonstration: the quick preset trains briefly on little data, so these scores say "
+    "nothing about published models. For a real study, run: {command}"
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    view: TaskView
+    tables: Sequence[Table]
+    findings: Sequence[str]
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Report:
+    outcome: Outcome
+    notices: Sequence[str]
+    sections: Sequence[Section]
+    literature: Table | None
+
+    @property
+    def title(self) -> str:
+        return self.outcome.evidence.title
+
+    @property
+    def tables(self) -> list[Table]:
+        own = [table for section in self.sections for table in section.tables]
+        return [*own, self.literature] if self.literature else own
+
+
+def build_report(outcome: Outcome, literature: Literature | None = None) -> Report:
+    evidence = outcome.evidence
+    views = [TaskView(outcome, task) for task in dict.fromkeys(c.task for c in evidence.cells)]
+    notices = []
+    if evidence.preset == "quick" and any(cell.kind == "trained" for cell in evidence.cells):
+        notices.append(_DEMONSTRATION.format(command=evidence.real_study))
+    notices += [f"Failed: {cell.label}. {cell.error}" for cell in evidence.cells if cell.error]
+    most_used = most_used_table(views, literature) if literature else None
+    return Report(outcome, notices, list(map(_section, views)), most_used)
+
+
+def _section(view: TaskView) -> Section:
+    tables = [score_table(view), *slice_tables(view), cost_table(view), test_table(view)]
+    warnings = [
+        f"{row.model}: {warning}"
+        for row in view.rows
+        if not row.is_baseline
+        for warning in (*view.cell(row).warnings, *row.warnings)
+    ]
+    return Section(
+        view,
+        [table for table in tables if table.rows],
+        [each.text for each in view.outcome.results.findings if each.task == view.task],
+        list(dict.fromkeys(warnings)),
+    )

@@ -1,0 +1,266 @@
+"""The tables of one task of a study."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from se_cli.report.table import Table, Value
+from se_cli.study import Outcome
+from se_cli.study.evidence import CellEvidence, Quote
+from se_cli.study.findings import listed
+from se_cli.study.published import COSTS
+from se_cli.study.results import Interval, Measure, Row, Test
+
+_LARGEST_GROUPS = 10
+_SLICE_TITLES = {"cwe": "CWE", "length": "input length", "in_train": "overlap with training data"}
+
+
+@dataclass(frozen=True)
+class TaskView:
+    outcome: Outcome
+    task: str
+
+    @property
+    def title(self) -> str:
+        return self.task.replace("-", " ").capitalize()
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for row in self.outcome.results.rows if row.task == self.task]
+
+    @cached_property
+    def scored_models(self) -> list[Row]:
+        return [row for row in self.rows if row.measures and not row.is_baseline]
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(row.condition for row in self.rows))
+
+    @cached_property
+    def metrics(self) -> dict[str, str]:
+        """The heading of each metric, main first: accuracy@beam is named by K if K is one value."""
+        headings: dict[str, str] = {}
+        for label in self.cell(self.rows[0]).metrics:
+            names = {row.measures[label].metric for row in self.rows if row.measures}
+            heading = names.pop() if len(names) == 1 else label
+            if heading not in headings.values():
+                headings[label] = heading
+        return headings
+
+    @property
+    def main_heading(self) -> str:
+        return next(iter(self.metrics.values()))
+
+    def main(self, row: Row) -> Measure:
+        return row.measures[next(iter(self.metrics))]
+
+    def cell(self, row: Row) -> CellEvidence:
+        return self.outcome.evidence.cells[row.cells[0]]
+
+    def name(self, row: Row) -> str:
+        return f"{row.model} (baseline)" if row.is_baseline else row.model
+
+    def full_name(self, row: Row) -> str:
+        return f"{self.name(row)}, {row.condition}" if len(self.conditions) > 1 else self.name(row)
+
+    def leading(self, row: Row | None = None) -> list[str]:
+        """The columns that say what a row is, or their headings."""
+        both = [row.condition, self.name(row)] if row else ["Condition", "Model"]
+        return both if len(self.conditions) > 1 else both[1:]
+
+
+def _with_interval(value: float, interval: Interval, spread: float | None = None) -> str:
+    seeds = "" if spread is None else f" ± {spread:.2f}"
+    return f"{value:.2f}{seeds} [{interval[0]:.1f}, {interval[1]:.1f}]"
+
+
+def _quote(view: TaskView, row: Row, metric: str) -> Quote | None:
+    return next((quote for quote in view.cell(row).published if quote.metric == metric), None)
+
+
+def score_table(view: TaskView) -> Table:
+    measured = [row for row in view.rows if row.measures]
+    columns: dict[str, list[Value]] = {}
+    for label, heading in view.metrics.items():
+        measures = [row.measures.get(label) for row in view.rows]
+        columns[heading] = [
+            _with_interval(m.value, m.interval, m.spread) if m else "failed" for m in measures
+        ]
+        if heading == view.main_heading and any(m and m.clean is not None for m in measures):
+            columns[f"Clean {heading}"] = [
+                (m.clean if row.leaked else m.value) if m else None
+                for row, m in zip(view.rows, measures, strict=True)
+            ]
+        quotes = [m and _quote(view, r, m.metric) for r, m in zip(view.rows, measures, strict=True)]
+        if any(quotes):
+            columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
+
+    notes = [*_data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
+    if seeds := max((row.seeds for row in measured), default=1) - 1:
+        notes.append(f"Scores are means of {seeds + 1} seeds ± their standard deviation.")
+    if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
+        notes.append(f"Predictions are pooled over {folds} folds.")
+    if f"Clean {view.main_heading}" in columns:
+        notes.append("Clean leaves out the test examples that also occur in training data.")
+    notes += _quote_notes(
+        [q for r in measured for q in view.cell(r).published if q.metric not in COSTS]
+    )
+    rows = [
+        [*view.leading(row), *values]
+        for row, *values in zip(view.rows, *columns.values(), strict=True)
+    ]
+    title = f"{view.title}: scores"
+    return Table(f"{view.task}-scores", title, [*view.leading(), *columns], rows, notes)
+
+
+def _data_notes(view: TaskView) -> Iterator[str]:
+    uses: dict[str, dict[str, None]] = {}
+    for condition in view.conditions:
+        rows = [row for row in view.rows if row.condition == condition]
+        cells = [view.cell(row) for row in rows]
+        train = next((cell.train for cell in cells if cell.kind == "trained"), None)
+        n, size = rows[0].n, cells[0].test_size
+        count = f"{n} examples" if n >= size else f"{n} of its {size} test examples"
+        limit = cells[0].settings.get("limit")
+        parts = (
+            [f"trained on {train}" + (f" (at most {limit} examples)" if limit else "")]
+            if train
+            else []
+        )
+        parts.append(f"tested on {cells[0].test} ({count})")
+        uses.setdefault(", ".join(parts), {})[condition] = None
+    for use, conditions in uses.items():
+        yield f"{listed(conditions)}: {use}." if len(uses) > 1 else f"{use[0].upper()}{use[1:]}."
+    if any(view.cell(row).synthetic for row in view.rows):
+        yield "The data is synthetic: bugs were seeded into working code."
+    if any(view.cell(row).settings.get("whole_functions") for row in view.rows):
+        yield "In the chat sample, edits are applied and whole functions compared."
+
+
+def _quote_notes(quotes: Sequence[Quote]) -> list[str]:
+    if not quotes:
+        return []
+    sources = listed(dict.fromkeys(quote.source for quote in quotes))
+    notes = dict.fromkeys(note for quote in quotes for note in quote.notes)
+    return [f"Quoted numbers were not computed here. They are from {sources}.", *notes]
+
+
+def shown_p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def test_table(view: TaskView) -> Table:
+    results = view.outcome.results
+    tests = [test for test in results.comparisons if test.task == view.task and test.is_main]
+
+    def line(test: Test) -> list[Value]:
+        a, b = (view.full_name(results.rows[place]) for place in test.rows)
+        return [a, b, _with_interval(test.difference, test.interval), shown_p(test.p_adjusted)]
+
+    return Table(
+        f"{view.task}-tests",
+        f"{view.title}: paired tests of {view.main_heading}",
+        ["A", "B", "A minus B", "Adjusted p"],
+        list(map(line, tests)),
+        [
+            f"Test: {listed(dict.fromkeys(test.test for test in tests))}. Holm's correction spans "
+            "the tests of one kind: across conditions, between models, or against a baseline.",
+            "Intervals are of the mean difference and uncorrected, so a rank test can disagree.",
+        ]
+        if tests
+        else [],
+    )
+
+
+def slice_title(by: str) -> str:
+    return _SLICE_TITLES.get(by, by)
+
+
+def shown_groups(row: Row, by: str) -> list[str]:
+    return [part.name for part in row.slices[by][:_LARGEST_GROUPS]]
+
+
+def slice_tables(view: TaskView) -> Iterator[Table]:
+    for number, by in enumerate(view.outcome.evidence.slices.get(view.task, ()), 1):
+        rows = [row for row in view.rows if row.slices]
+        groups = dict.fromkeys(name for row in rows for name in shown_groups(row, by))
+        lines: list[list[Value]] = [
+            [group, part.n, *view.leading(row), _with_interval(part.value, part.interval)]
+            for group in groups
+            for row in rows
+            for part in row.slices[by]
+            if part.name == group
+        ]
+        total = len({part.name for row in rows for part in row.slices[by]})
+        yield Table(
+            f"{view.task}-by-{by if by in _SLICE_TITLES else number}",
+            f"{view.title}: {view.main_heading} by {slice_title(by)}",
+            ["Group", "Examples", *view.leading(), view.main_heading],
+            lines,
+            [f"The {len(groups)} largest of {total} groups; slices.csv has all."]
+            * (total > len(groups)),
+        )
+
+
+@dataclass(frozen=True)
+class MeanCost:
+    row: Row
+    milliseconds: float
+    examples_per_second: float
+    megabytes: float
+    training_seconds: float
+    million_parameters: float
+    device: str
+
+
+def costs(view: TaskView) -> Iterator[MeanCost]:
+    for row in view.scored_models:
+        if own := [cost for i in row.cells if (cost := view.outcome.evidence.cells[i].cost)]:
+            yield MeanCost(
+                row,
+                1000 * statistics.fmean(cost.latency_seconds for cost in own),
+                statistics.fmean(cost.examples_per_second for cost in own),
+                statistics.fmean(cost.peak_memory_bytes for cost in own) / 1e6,
+                statistics.fmean(cost.training_seconds for cost in own),
+                own[0].parameters / 1e6,
+                own[0].device,
+            )
+
+
+def cost_table(view: TaskView) -> Table:
+    measured = list(costs(view))
+    quotes = [[_quote(view, cost.row, metric) for metric in COSTS] for cost in measured]
+    given = [quote for pair in quotes for quote in pair if quote]
+    columns = [
+        view.main_heading,
+        "ms per example",
+        "Examples per s",
+        "Peak MB",
+        "Training s",
+        "Parameters (M)",
+    ]
+    lines: list[list[Value]] = [
+        [
+            *view.leading(cost.row),
+            view.main(cost.row).value,
+            cost.milliseconds,
+            cost.examples_per_second,
+            round(cost.megabytes),
+            round(cost.training_seconds),
+            cost.million_parameters,
+            *([quote.value if quote else None for quote in pair] if given else ()),
+        ]
+        for cost, pair in zip(measured, quotes, strict=True)
+    ]
+    devices = ", ".join(dict.fromkeys(cost.device for cost in measured))
+    return Table(
+        f"{view.task}-cost",
+        f"{view.title}: time and memory",
+        [*view.leading(), *columns, *(["Quoted s", "Quoted GB"] if given else ())],
+        lines,
+        [
+            f"Measured on {devices} after warm-up: time per example alone, throughput in batches.",
+            *_quote_notes(given),
+        ],
+    )

@@ -1,0 +1,139 @@
+"""Reading a study file, and laying a preset under it and the caller's overrides over it."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from se_cli.errors import StudyError
+from se_cli.study.schema import FORMAT, PRESETS, Layer, StudyFile, Task
+
+_HERE = Path(__file__).parent
+_MERGED_BY_KEY = ("datasets", "decoding", "model_options")
+
+L = TypeVar("L", bound=Layer)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A study's settings for one task."""
+
+    task: Task
+    settings: Layer
+    layers: Sequence[Layer]
+    data_folder: Path  # what a relative path in `data` starts from
+
+    def training(self, model: str, data: str) -> dict[str, Any]:
+        """Layer by layer, so that a file's general setting beats a preset's for one model."""
+        merged: dict[str, Any] = {}
+        for layer in self.layers:
+            merged |= layer.training
+            for pattern, settings in layer.training_for.items():
+                if fnmatchcase(model, pattern) or fnmatchcase(f"{model} on {data}", pattern):
+                    merged |= settings
+        return merged
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    preset: str | None
+    experiments: Sequence[Experiment]
+    optional_conditions: bool = False
+    real_study: str = "the same study with the paper preset"  # what a demonstration points to
+
+
+def built_in(name: str) -> Path:
+    """The file of a study that ships with se, such as `transfer` or `ablation/beam`."""
+    path = _HERE / "studies" / f"{name}.toml"
+    known = sorted(sibling.stem for sibling in path.parent.glob("*.toml"))
+    if path.stem not in known:
+        kind = name.rpartition("/")[0] or "study"
+        raise StudyError(f"There is no {kind} {path.stem!r}. Choose from: {', '.join(known)}.")
+    return path
+
+
+def load_study(
+    path: Path,
+    *,
+    task: str | None = None,
+    preset: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    optional_conditions: bool = False,
+) -> Study:
+    """Read and check a study file. `overrides` has the same keys as the file."""
+    file = _read(StudyFile, path)
+    if task is not None and task not in file.task:
+        raise StudyError(f"This study has no task {task!r}. Choose from: {', '.join(file.task)}.")
+    preset = preset or file.preset
+    if preset is not None and preset not in PRESETS:
+        raise StudyError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+
+    under = ["common", preset] if preset else ["common"]
+    sources = [
+        *(_read(Layer, _HERE / "presets" / f"{name}.toml") for name in under),
+        file,
+        _check(Layer, overrides or {}, Path.cwd(), "The options"),
+    ]
+    data_folder = Path.cwd() if "data" in (overrides or {}) else path.parent
+    experiments = []
+    for each in (each for each in file.task if task in (None, each)):
+        layers = [layer for source in sources for layer in _applying(source, {each, preset})]
+        experiments.append(Experiment(each, _merge(layers), layers, data_folder))
+    title = experiments[0].settings.title or path.stem
+    return Study(title, preset, experiments, optional_conditions)
+
+
+def _read(kind: type[L], path: Path) -> L:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise StudyError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise StudyError(f"{path} is nested too deeply to be a study file.") from error
+    if isinstance(version := table.get("format"), int) and version > FORMAT:
+        raise StudyError(
+            f"{path} has format {version}, and this release reads up to format {FORMAT}. "
+            "Upgrade t4se."
+        )
+    return _check(kind, table, path.parent, str(path))
+
+
+def _check(kind: type[L], table: Mapping[str, Any], folder: Path, origin: str) -> L:
+    try:
+        return kind.model_validate(table, context={"folder": folder})
+    except ValidationError as error:
+        mistakes = [
+            f"{_key_path(mistake['loc'])}{mistake['msg'].removeprefix('Value error, ')}"
+            for mistake in error.errors()
+        ]
+        raise StudyError(f"{origin}: " + "\n".join(mistakes)) from error
+
+
+def _key_path(location: Sequence[str | int]) -> str:
+    # Entries of a list are counted from 1, as people count them. Parts in brackets are pydantic's.
+    parts = [str(part + 1) if isinstance(part, int) else part for part in location]
+    path = ".".join(part for part in parts if "[" not in part)
+    return f"{path}: " if path else ""
+
+
+def _applying(layer: Layer, names: set[str | None]) -> Iterator[Layer]:
+    yield layer
+    for name, inner in layer.when.items():
+        if name in names:
+            yield from _applying(inner, names)
+
+
+def _merge(layers: Sequence[Layer]) -> Layer:
+    values: dict[str, Any] = {}
+    for layer in layers:
+        for key in layer.model_fields_set & Layer.model_fields.keys():
+            value = getattr(layer, key)
+            values[key] = values.get(key, {}) | value if key in _MERGED_BY_KEY else value
+    return Layer.model_construct(**values)

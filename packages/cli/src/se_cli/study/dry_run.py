@@ -1,0 +1,80 @@
+"""A dry run: what a study would reuse, train and download. It builds and fetches nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import datasets_se
+import models_se
+from se_cli.study.compute import Compute
+from se_cli.study.data import Datasets
+from se_cli.study.definition import Study
+from se_cli.study.plan import Cell, Trained, plan
+from se_cli.study.recipes import Data
+from se_cli.study.run import timing_hardware
+from se_cli.study.store import Store
+from se_cli.study.work import Work, bind
+
+Need = Literal["nothing", "timing", "predictions", "training"]
+
+
+@dataclass(frozen=True)
+class Download:
+    kind: Literal["model", "dataset"]
+    name: str
+    size_bytes: int | None  # None where only the network could tell
+
+
+@dataclass(frozen=True)
+class Forecast:
+    cells: Sequence[Cell]
+    needs: Sequence[Need]  # for each cell
+    trainings: int
+    downloads: Sequence[Download]
+
+
+def forecast(
+    study: Study, *, store: Store | None = None, compute: Compute | None = None
+) -> Forecast:
+    store = store or Store.default()
+    cells = plan(study)
+    names = dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained))
+    models = {name: models_se.describe(name, offline=True) for name in names}
+    datasets, machine = Datasets(store, build=False), timing_hardware(compute or Compute())
+    works = [bind(cell, datasets, models, machine) for cell in cells]
+    needs = [_need(cell, work, store) for cell, work in zip(cells, works, strict=True)]
+
+    trainings: dict[str, str] = {}
+    for cell, work, need in zip(cells, works, needs, strict=True):
+        if isinstance(cell.system, Trained) and need == "training":
+            chain = work.training.chain if work and work.training else []
+            for end in range(len(cell.system.stages)):
+                if not (chain and store.has(chain[end].key)):
+                    recipe = (cell.task, cell.system.spec, cell.system.stages[: end + 1])
+                    trainings[chain[end].key.id if chain else repr(recipe)] = cell.model
+
+    downloads = [
+        Download("model", info.checkpoint, info.download_bytes)
+        for name, info in models.items()
+        if info.checkpoint and info.download_bytes != 0 and name in trainings.values()
+    ]
+    wanted = (data for cell in cells for data in (*cell.train, cell.test))
+    downloads += [download for data in wanted for download in _downloads(data, datasets)]
+    return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)))
+
+
+def _need(cell: Cell, work: Work | None, store: Store) -> Need:
+    if work and store.has(work.predictions.key) and (not work.cost or store.has(work.cost.key)):
+        return "nothing"
+    if isinstance(cell.system, Trained) and not (
+        work and work.training and store.has(work.training.key)
+    ):
+        return "training"
+    return "timing" if work and store.has(work.predictions.key) else "predictions"
+
+
+def _downloads(data: Data, datasets: Datasets) -> Iterator[Download]:
+    if data.step == "build" and not data.paths and not datasets.find(data):
+        yield Download("dataset", data.name, datasets_se.catalogue()[data.name].download_bytes)
+    for part in data.inputs:
+        yield from _downloads(part, datasets)

@@ -1,0 +1,99 @@
+"""Plain sentences about a study, each computed from its corrected tests."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+
+from se_cli.study.results import Finding, Row, Test
+
+
+def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
+    found = []
+    for task in dict.fromkeys(row.task for row in rows):
+        own = [test for test in tests if test.task == task]
+        texts = [
+            *_on_conditions(rows, own),
+            *_on_models(rows, own),
+            *_on_baselines(rows, own),
+            *_on_leaks([row for row in rows if row.task == task]),
+        ]
+        found += [Finding(task=task, text=text) for text in texts]
+    return found
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _groups(tests: Iterable[Test], key: Callable[[Test], Hashable]) -> Iterable[list[Test]]:
+    groups: dict[Hashable, list[Test]] = {}
+    for test in tests:
+        groups.setdefault(key(test), []).append(test)
+    return groups.values()
+
+
+def _clauses(outcomes: Sequence[tuple[str, Test]], higher: str, lower: str, same: str) -> str:
+    """Sort names by what their test found. Each pattern has a {} for a list of names."""
+    clauses = []
+    for winner, pattern in (("a", higher), ("b", lower)):
+        if names := [
+            f"{n} (by {abs(t.difference):.2f})" for n, t in outcomes if t.winner == winner
+        ]:
+            clauses.append(pattern.format(listed(names)))
+    if names := [name for name, test in outcomes if test.winner is None]:
+        clauses.append(same.format(listed(names)))
+    return "; ".join(clauses)
+
+
+def _on_conditions(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
+    main = (test for test in tests if test.question == "conditions" and test.is_main)
+    for group in _groups(main, lambda test: rows[test.rows[0]].condition):
+        a, b = (rows[i].condition for i in group[0].rows)
+        outcomes = [(rows[test.rows[0]].model, test) for test in group]
+        clauses = _clauses(
+            outcomes, "higher for {}", "lower for {}", "no evidence of a difference for {}"
+        )
+        yield f'"{a}" against "{b}", in {group[0].metric}: {clauses}.'
+
+
+def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
+    main = (test for test in tests if test.question == "models" and test.is_main)
+    for group in _groups(main, lambda test: rows[test.rows[0]].condition):
+        places = dict.fromkeys(place for test in group for place in test.rows)
+        values = {place: next(iter(rows[place].measures.values())).value for place in places}
+        best = max(values, key=values.__getitem__)
+        condition, metric = rows[best].condition, group[0].metric
+        if not any(test.winner for test in group):
+            yield f'In "{condition}", no evidence of a difference in {metric} between the models.'
+            continue
+        outcomes = [
+            (rows[other].model, test.model_copy(update={"winner": test.winner and "a"}))
+            for test in group
+            if best in test.rows
+            for other in set(test.rows) - {best}
+        ]
+        clauses = _clauses(outcomes, "it beats {}", "", "no evidence of a difference from {}")
+        yield f'In "{condition}", {rows[best].model} has the highest {metric}: {clauses}.'
+
+
+def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
+    own = (test for test in tests if test.question == "baselines")
+    for group in _groups(own, lambda test: (test.rows[1], test.metric)):
+        if group[0].is_main or any(test.winner == "b" for test in group):
+            baseline = rows[group[0].rows[1]]
+            outcomes = [(rows[test.rows[0]].model, test) for test in group]
+            clauses = _clauses(
+                outcomes, "it loses to {}", "it beats {}", "no evidence of a difference from {}"
+            )
+            yield (
+                f'In "{baseline.condition}", the strongest baseline in {group[0].metric} is '
+                f'"{baseline.model}": {clauses}.'
+            )
+
+
+def _on_leaks(rows: Sequence[Row]) -> Iterator[str]:
+    # Each test set has its baselines once.
+    for row in {row.condition: row for row in rows if row.is_baseline and row.leaked}.values():
+        yield (
+            f'{row.leaked} of the {row.n} test examples of "{row.condition}" also occur in '
+            "training data" + ("; the clean scores leave them out." if row.leaked < row.n else ".")
+        )

@@ -1,0 +1,96 @@
+"""Grouping the missing stages into jobs, and running them so that one failure stops no other."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from se_cli.study.compute import Compute, Failures, Job, Progress, Runner, in_processes, runner
+from se_cli.study.stages import Chatting, Decoding, Profiling, Training
+from se_cli.study.store import Store
+from se_cli.study.work import Work
+
+Stage = Training | Decoding | Chatting | Profiling
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A model's training followed by its decodings, or one stage that needs no training."""
+
+    store: Store
+    stages: Sequence[Stage]
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        return [stage.key.id for stage in self.stages]
+
+    def __call__(self, progress: Progress) -> Failures:
+        failures = {}
+        for stage in self.stages:
+            try:
+                stage.make(self.store, progress)
+            except Exception as error:  # whatever went wrong, it is this cell's result
+                failures[stage.key.id] = str(error) or type(error).__name__
+                if isinstance(stage, Training):
+                    break
+        return failures
+
+
+def failure_of(work: Work, failures: Failures) -> str | None:
+    stages = [*(work.training.chain if work.training else ()), work.predictions, work.cost]
+    return next((failures[s.key.id] for s in stages if s and s.key.id in failures), None)
+
+
+def make_missing(
+    works: Sequence[Work], store: Store, compute: Compute, *, small_models: bool, progress: Progress
+) -> Failures:
+    failures: Failures = {}
+    missing = [work for work in works if not store.has(work.predictions.key)]
+
+    def run(run_jobs: Runner, label: str, groups: Sequence[Sequence[Stage]]) -> None:
+        jobs = [_Job(store, stages) for stages in groups]
+        if jobs:
+            progress(label, 0, len(jobs))
+        for done, failed in enumerate(run_jobs(jobs), 1):
+            failures.update(failed)
+            progress(label, done, len(jobs))
+
+    logs = store.root / "logs"
+    depth = max((len(work.training.chain) for work in missing if work.training), default=0)
+    with runner(compute, small_models=small_models, logs=logs, progress=progress) as run_jobs:
+        # A model that starts from another waits for a later round, so no job idles on a lock.
+        for round_ in range(depth):
+            healthy = [work for work in missing if not failure_of(work, failures)]
+            run(run_jobs, "Models", _round(healthy, round_, store))
+
+    # The endpoint may be out of a cluster's reach.
+    chats = [work.predictions for work in missing if isinstance(work.predictions, Chatting)]
+    run(lambda jobs: (job(progress) for job in jobs), "Chat models", [[chat] for chat in chats])
+
+    def one_by_one(jobs: Sequence[Job]) -> Iterator[Failures]:
+        """A timing needs the machine to itself, and a peak of memory needs a fresh process."""
+        for job in jobs:
+            with in_processes(1, progress) as run_alone:
+                yield from run_alone([job])
+
+    costs = {w.cost.key.id: w.cost for w in works if w.cost and not failure_of(w, failures)}
+    timings = [[cost] for cost in costs.values() if not store.has(cost.key)]
+    if compute.cluster:
+        with runner(compute, small_models=False, logs=logs, progress=progress) as run_jobs:
+            run(run_jobs, "Timings", timings)
+    else:
+        run(one_by_one, "Timings", timings)
+    return failures
+
+
+def _round(works: Sequence[Work], position: int, store: Store) -> list[list[Stage]]:
+    """One group for each model that is at this position in a chain of trainings."""
+    groups: dict[str, dict[str, Stage]] = {}
+    for work in works:
+        if not isinstance(work.predictions, Decoding):
+            continue
+        last = work.predictions.training
+        for training in last.chain[position : position + 1]:
+            if training is last or not (store.has(training.key) or store.has(last.key)):
+                group = groups.setdefault(training.key.id, {training.key.id: training})
+                if training is last:
+                    group[work.predictions.key.id] = work.predictions
+    return [list(group.values()) for group in groups.values()]

@@ -1,0 +1,210 @@
+"""What a study file may say. docs/study-files.md explains each key."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
+
+import datasets_se
+import models_se
+
+FORMAT = 1
+
+Task = Literal[
+    "summarization", "bug-fixing", "bug-detection", "code-search", "vulnerability-repair"
+]
+Language = Literal["c", "java", "python"]
+Preset = Literal["quick", "paper"]
+TASKS: tuple[Task, ...] = get_args(Task)
+PRESETS: tuple[Preset, ...] = get_args(Preset)
+
+
+def _refuse_unknown(given: Iterable[str], allowed: Iterable[str]) -> None:
+    allowed = sorted(allowed)
+    for key in given:
+        if key not in allowed:
+            raise ValueError(f"unknown key {key!r}; the keys here are {', '.join(allowed)}")
+
+
+def _some_fields_of(settings: type, *, without: tuple[str, ...] = (), **required: Any) -> Any:
+    """A check that a table holds valid fields of one of the libraries' settings classes."""
+    allowed = {field.name for field in dataclasses.fields(settings)} - {*without, *required}
+
+    def check(table: dict[str, Any]) -> dict[str, Any]:
+        _refuse_unknown(table, allowed)
+        try:
+            whole: Any = TypeAdapter(settings).validate_python(required | table)
+        except (datasets_se.DataError, models_se.ModelError) as error:
+            raise ValueError(str(error)) from error
+        return {key: getattr(whole, key) for key in table}
+
+    return AfterValidator(check)
+
+
+def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).resolve()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    for position, value in enumerate(values):
+        if value in values[:position]:
+            raise ValueError(f"{value!r} is listed twice")
+    return values
+
+
+Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
+Location = Annotated[Path, AfterValidator(_beside_the_study)]
+Training = Annotated[dict[str, Any], _some_fields_of(models_se.TrainSettings, without=("seed",))]
+Decoding = Annotated[dict[str, Any], _some_fields_of(models_se.DecodeSettings)]
+ModelOptions = Annotated[dict[str, Any], _some_fields_of(models_se.ModelSpec, name="model")]
+Change = Annotated[dict[str, Any], _some_fields_of(datasets_se.Transform)]
+ChatOptions = Annotated[
+    dict[str, Any],
+    _some_fields_of(
+        models_se.ChatSettings, without=("samples",), endpoint="http://unused", model="unused"
+    ),
+]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if isinstance(table, Mapping):
+            _refuse_unknown(table, (info.alias or name for name, info in cls.model_fields.items()))
+        return table
+
+
+class Recipe(_Table):
+    """How to get a dataset: one origin, then an optional new split, then an optional transform."""
+
+    folder: Location | None = None
+    references: Location | None = None
+    build: str | None = None
+    mine: Location | None = None
+    installed: Literal["stdlib", "scipy"] | None = None
+    mix: Names | None = None
+    base: str | None = None
+
+    source: Location | None = Field(None, alias="from")
+    training_examples: Location | None = None
+    language: Language | None = None
+    mutate: bool = False
+    max_tokens: PositiveInt | None = None
+    exclude: Names = []
+    share: PositiveFloat = 1.0
+
+    split_by: Literal["file", "commit", "project", "row"] | None = None
+    transform: Change = {}
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        options_of = {
+            "folder": (),
+            "references": ("training_examples",),
+            "build": ("source",),
+            "mine": ("language", "mutate", "max_tokens", "exclude"),
+            "installed": ("mutate", "max_tokens", "exclude"),
+            "mix": ("share",),
+            "base": (),
+        }
+        origins = [origin for origin in options_of if getattr(self, origin)]
+        if len(origins) != 1:
+            raise ValueError(f"give exactly one of {', '.join(options_of)}")
+        stray = self.model_fields_set - {*origins, *options_of[origins[0]], "split_by", "transform"}
+        for name in sorted(stray):
+            key = type(self).model_fields[name].alias or name
+            raise ValueError(f"{key} has no meaning beside {origins[0]}")
+        if self.mine and not self.language:
+            raise ValueError("mine needs a language: c, java or python")
+        return self
+
+
+class Condition(_Table):
+    """One way to train and test every model."""
+
+    name: str = Field(min_length=1)
+    train: Names = []
+    test: str | None = None
+    against: str | None = None
+    at: float | None = None
+    optional: bool = False
+    transform: Change = {}
+    model_options: ModelOptions = {}
+    training: Training = {}
+    decoding: Decoding = {}
+
+
+class Predictions(_Table):
+    """A system that ran elsewhere."""
+
+    name: str = Field(min_length=1)
+    file: Location
+    condition: str | None = None
+
+
+class Chat(_Table):
+    endpoint: str
+    model: str
+    examples: PositiveInt = 100
+    samples: PositiveInt = 10
+    options: ChatOptions = {}
+
+
+class Layer(_Table):
+    """Settings that override those of the layers before: a preset, a file, a `when`, the flags."""
+
+    title: str = ""
+    models: Names = []
+    model_options: ModelOptions = {}
+    data: Names = []
+    roles: Names = []
+    datasets: dict[str, Recipe] = {}
+    conditions: list[Condition] = []
+    predictions: list[Predictions] = []
+    chat: Chat | None = None
+
+    seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct), Field(min_length=1)] = [42]
+    folds: Annotated[int, Field(ge=3)] | None = None
+    limit: PositiveInt | None = None
+    test_limit: PositiveInt | None = None
+
+    training: Training = {}
+    training_for: dict[str, Training] = {}
+    select: str = "loss"
+    decoding: Decoding = {}
+
+    metrics: Names = []
+    language: Language | None = None
+    slices: Names = []
+    profile: bool = False
+    axis: str = ""
+
+    when: dict[Task | Preset, "Layer"] = {}
+
+
+class StudyFile(Layer):
+    format: Literal[1] = 1
+    task: Annotated[list[Task], BeforeValidator(_listed), Field(min_length=1)]
+    preset: Preset | None = None

@@ -1,0 +1,239 @@
+"""The stages that make predictions and measure cost, each with its identity in the run store."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import evalkit
+import models_se
+from models_se import ChatSettings, DecodeSettings, ModelSpec, TrainSettings
+from se_cli.files import file_hash, write_jsonl
+from se_cli.predictions import write_predictions
+from se_cli.study.compute import Progress
+from se_cli.study.data import Sample
+from se_cli.study.evidence import metric_at
+from se_cli.study.plan import chat_identity
+from se_cli.study.scored_form import lexed_functions, scored_predictions, scored_references
+from se_cli.study.store import Key, Store
+
+PREDICTIONS = "predictions.jsonl"
+_MODEL = "model"
+_PROFILED_EXAMPLES = 32
+
+Row = Mapping[str, Any]
+
+
+def _labelled(progress: Progress, subject: str) -> Progress:
+    return lambda label, done, total: progress(f"{subject}: {label}", done, total)
+
+
+@dataclass(frozen=True)
+class Training:
+    task: str
+    spec: ModelSpec
+    revision: str | None
+    data_name: str
+    train: Sample
+    valid: Sample
+    settings: TrainSettings
+    select: str
+    language: str | None
+    after: "Training | None"
+
+    @cached_property
+    def key(self) -> Key:
+        settings = {
+            "task": self.task,
+            "model": dataclasses.asdict(self.spec),
+            "revision": self.revision,
+            "train": self.train.identity,
+            "valid": None if self.select == "last" else self.valid.identity,
+            "training": dataclasses.asdict(self.settings),
+            "select": self.select,
+            "start_from": self.after.key.id if self.after else None,
+        }
+        return Key("model", f"{self.spec.name} on {self.data_name}", settings)
+
+    @property
+    def chain(self) -> list["Training"]:
+        return [*(self.after.chain if self.after else ()), self]
+
+    def make(self, store: Store, progress: Progress) -> Path:
+        def train(work: Path) -> Row:
+            valid = [] if self.select == "last" else list(self.valid)
+            result = models_se.train(
+                self.spec,
+                self.task,
+                list(self.train),
+                valid,
+                self.settings,
+                work / _MODEL,
+                validate=self._validator(valid) if valid and self.select != "loss" else None,
+                start_from=self.after.make(store, progress) if self.after else None,
+                progress=_labelled(progress, self.key.label),
+            )
+            return dataclasses.asdict(result)
+
+        return store.ensure(self.key, train) / _MODEL
+
+    def _validator(self, valid: Sequence[Row]) -> Callable[[Sequence[Row]], float]:
+        references, metric = valid[: self.settings.validation_size], metric_at(self.select, 1)
+        return lambda rows: evalkit.score(rows, references, metric, language=self.language).value
+
+
+@dataclass(frozen=True)
+class Decoding:
+    training: Training
+    test_name: str
+    test: Sample
+    settings: DecodeSettings
+    whole_functions: bool
+
+    @cached_property
+    def key(self) -> Key:
+        settings = {
+            "model": self.training.key.id,
+            "test": self.test.identity,
+            "decoding": dataclasses.asdict(self.settings),
+            "whole_functions": self.whole_functions,
+        }
+        return Key("predictions", f"{self.training.key.label}, for {self.test_name}", settings)
+
+    def make(self, store: Store, progress: Progress) -> Path:
+        examples = list(self.test)
+
+        def decode(missing: Sequence[Any]) -> Iterable[Row]:
+            model = models_se.load(self.training.make(store, progress))
+            report = _labelled(progress, self.key.label)
+            return models_se.predict(model, missing, self.settings, pool=examples, progress=report)
+
+        def make(work: Path) -> None:
+            raw = _resumed(work, self.key, examples, decode)
+            _keep(work, scored_predictions(examples, raw, whole_functions=self.whole_functions))
+
+        return store.ensure(self.key, make) / PREDICTIONS
+
+
+@dataclass(frozen=True)
+class Chatting:
+    task: str
+    settings: ChatSettings
+    demonstrations: Sample
+    test_name: str
+    test: Sample
+    language: str | None
+    whole_functions: bool
+
+    @cached_property
+    def key(self) -> Key:
+        settings = {
+            "task": self.task,
+            "chat": chat_identity(self.settings),
+            "demonstrations": self.demonstrations.identity if self.settings.shots else None,
+            "test": self.test.identity,
+            "language": self.language,
+            "whole_functions": self.whole_functions,
+        }
+        return Key("predictions", f"{self.settings.model}, for {self.test_name}", settings)
+
+    def make(self, store: Store, progress: Progress) -> Path:
+        examples = list(self.test)
+
+        shown: Sequence[Any] = list(self.demonstrations) if self.settings.shots else []
+        if self.whole_functions:
+            shown = scored_references(shown, whole_functions=True)
+
+        def make(work: Path) -> Row:
+            def ask(missing: Sequence[Any]) -> Iterable[Row]:
+                return models_se.chat(
+                    self.task,
+                    missing,
+                    self.settings,
+                    demonstrations=shown,
+                    language=self.language,
+                    cache=work / "replies",
+                    progress=_labelled(progress, self.key.label),
+                )
+
+            raw = _resumed(work, self.key, examples, ask)
+            if self.whole_functions:
+                _keep(work, lexed_functions(examples, raw, self.language or "c"))
+            else:
+                _keep(work, scored_predictions(examples, raw, whole_functions=False))
+            return {"warnings": _chat_warnings(raw)}
+
+        return store.ensure(self.key, make) / PREDICTIONS
+
+
+@dataclass(frozen=True)
+class Importing:
+    """Predictions made elsewhere, checked against the whole test split."""
+
+    name: str
+    file: Path
+    test: Sample
+
+    @cached_property
+    def key(self) -> Key:
+        settings = {"file": file_hash(self.file), "test": self.test.identity}
+        return Key("predictions", f"{self.name}, from {self.file.name}", settings)
+
+    def make(self, store: Store, progress: Progress) -> Path:
+        def make(work: Path) -> None:
+            everything = list(self.test.dataset.read(self.test.split))
+            given = evalkit.read_predictions(self.file, references=everything)
+            by_id, examples = {row["id"]: row for row in given}, list(self.test)
+            sampled = [by_id[row["id"]] for row in examples]
+            _keep(work, scored_predictions(examples, sampled, whole_functions=False))
+
+        return store.ensure(self.key, make) / PREDICTIONS
+
+
+@dataclass(frozen=True)
+class Profiling:
+    decoding: Decoding
+    hardware: Mapping[str, Any]
+
+    @cached_property
+    def key(self) -> Key:
+        settings = {**self.decoding.key.settings, "hardware": self.hardware}
+        return Key("cost", self.decoding.key.label, settings)
+
+    def make(self, store: Store, progress: Progress) -> Path:
+        def measure(work: Path) -> Row:
+            decoding = self.decoding
+            model = models_se.load(decoding.training.make(store, progress))
+            limit = min(_PROFILED_EXAMPLES, decoding.test.limit or _PROFILED_EXAMPLES)
+            examples = list(dataclasses.replace(decoding.test, limit=limit))
+            return dataclasses.asdict(models_se.profile(model, examples, decoding.settings))
+
+        return store.ensure(self.key, measure)
+
+
+def _chat_warnings(predictions: Sequence[Row]) -> list[str]:
+    outputs = [output for row in predictions for output in row["outputs"]]
+    counts = {
+        "got no answer": sum(len(row.get("unanswered", ())) for row in predictions),
+        "were cut off at max_tokens": sum(o.get("finish_reason") == "length" for o in outputs),
+    }
+    return [f"{count} requests {what}." for what, count in counts.items() if count]
+
+
+def _resumed(
+    work: Path, key: Key, examples: Sequence[Row], predict: Callable[[Sequence[Row]], Iterable[Row]]
+) -> list[Row]:
+    raw = work / "raw.jsonl"
+    write_predictions(raw, examples, predict, key.settings)
+    return [json.loads(line) for line in raw.read_bytes().splitlines()]
+
+
+def _keep(work: Path, predictions: Iterable[Row]) -> None:
+    write_jsonl(work / PREDICTIONS, predictions)
+    # Wide beams are large, and most tasks score the raw predictions as they are.
+    raw = work / "raw.jsonl"
+    if raw.exists() and file_hash(raw) == file_hash(work / PREDICTIONS):
+        raw.unlink()
