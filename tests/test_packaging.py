@@ -1,0 +1,30 @@
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+MEMBERS = sorted(ROOT.glob("packages/*"))
+
+
+def settings(folder):
+    return tomllib.loads((folder / "pyproject.toml").read_text())
+
+
+def test_the_root_requires_what_its_members_do():
+    required = {each for member in MEMBERS for each in settings(member)["project"]["dependencies"]}
+    third_party = sorted(each for each in required if not each.startswith("t4se-"))
+    assert settings(ROOT)["project"]["dependencies"] == third_party
+
+
+def test_the_roots_wheel_holds_five_typed_packages():
+    packages = settings(ROOT)["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    typed = [marker.parent for marker in ROOT.glob("packages/*/src/*/py.typed")]
+    assert sorted(ROOT / package for package in packages) == sorted(typed)
+    assert len(typed) == 5
+
+
+def test_every_package_states_the_same_version():
+    version = settings(ROOT)["project"]["version"]
+    for member in MEMBERS:
+        [source] = member.glob("src/*/__init__.py")
+        assert f'__version__ = "{version}"' in source.read_text()
+        assert settings(member)["project"].get("version", version) == version
