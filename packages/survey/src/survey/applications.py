@@ -22,6 +22,7 @@ _ENOUGH = 2.0
 _SHARE_OF_BEST = 0.7
 _QUOTES_FROM_BODY = 3
 _EVALUATED_ON = re.compile(r"\btasks\b|downstream")
+_JOINED = re.compile(r" (?:\w+(?:ion|ing|sis|air|rch),? )+(?:and|&) | (?:and|&) \w+ing ")
 _OWN_SECTIONS = ("introduction", "body", "discussion", "conclusion")
 
 
@@ -32,6 +33,7 @@ class _Clue:
     end: int
     section: str
     is_term: bool  # else two words near each other
+    is_joined: bool = False  # by "and", as the second task of "bug localization and repair"
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,8 @@ class TaskFinder:
                 if (other := last.get((name, rule, 1 - side))) and other[1] <= start:
                     between = folded[other[1] : start]
                     if between.count(" ") <= _WORDS_APART[section] + 1 and ". " not in between:
-                        yield _Clue(name, offset + other[0], offset + end, section, is_term=False)
+                        joined = bool(_JOINED.fullmatch(between))
+                        yield _Clue(name, offset + other[0], offset + end, section, False, joined)
 
     def _not_void(self, near: list[_Clue], named: list[_Clue]) -> list[_Clue]:
         """Loose rules yield to a term on the same words, and to the applications under `unless`."""
@@ -116,7 +119,7 @@ class TaskFinder:
             stronger = {r for r in rivals & by_rule if name not in self._applications[r].unless}
             return bool(rivals & by_term or stronger)
 
-        return [clue for clue in near if not yields(clue.name)]
+        return [clue for clue in near if clue.is_joined or not yields(clue.name)]
 
     def _with_wider(self, names: list[str]) -> list[str]:
         found = list(dict.fromkeys(names))

@@ -134,7 +134,7 @@ def suggest(
     if as_json:
         print_json({"suggestions": [vars(suggestion) for suggestion in found]})
     elif found:
-        rows = [[s.name, s.papers, s.hits, s.example] for s in found]
+        rows = [(s.name, s.papers, s.hits, s.example) for s in found]
         print_table(Table("suggestions", "Missed names", ["Name", "Papers", "Hits", "As in"], rows))
     else:
         say("The keywords miss no model-like name that occurs often.")
