@@ -1,14 +1,12 @@
 """Building a dataset from its publisher, from a local copy, or from a user's own table."""
 
 import difflib
-import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from datasets_se.dataset import MANIFEST, Dataset, load
 from datasets_se.errors import DataError, WorkFailed
@@ -24,10 +22,10 @@ from datasets_se.examples import (
     one_of,
 )
 from datasets_se.mixing import write_mixture
-from datasets_se.reading import open_bytes, plain_name, sha256
 from datasets_se.sources import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
 from datasets_se.sources.catalogue import Source, catalogue
 from datasets_se.sources.fetching import ARCHIVES, fetch, mismatch, unpack
+from datasets_se.sources.provenance import count_notes, origin_of
 from datasets_se.sources.upstream import Rows, Upstream
 from datasets_se.splitting import divide
 from datasets_se.writing import Writer, writing
@@ -49,7 +47,6 @@ _READERS: dict[str, Callable[[Upstream], Rows]] = {
     "vrepair": vulnerabilities.vrepair,
     "vulrepair": vulnerabilities.vulrepair,
 }
-_MAX_FILES_LISTED = 200
 
 
 def build(
@@ -84,6 +81,8 @@ def build(
         raise DataError(f"{name} is not made of patches, so it cannot be cut by method.")
     if variant and entry.reader not in ("funcom", "vulrepair"):
         raise DataError(f"{name} has no variants.")
+    if by and entry.parts:
+        raise DataError(f"{name} keeps its parts' splits. Build it, then use `se data split`.")
     local = None if source is None else Path(source).absolute()
     if local and not local.exists():
         raise DataError(f"{source} does not exist. Expected: {entry.layout}.")
@@ -111,10 +110,8 @@ def build(
             split_by = _write(upstream, by, seed, progress)
         except sqlite3.Error as error:
             raise WorkFailed(f"Could not write scratch files beside {out}: {error}.") from None
-        origin = _origin(upstream, is_local=local is not None)
-        if entry.splits and writer.counts != entry.splits:
-            published = ", ".join(f"{split} {n:,}" for split, n in entry.splits.items())
-            writer.notes.append(f"The counts differ from the published ones ({published}).")
+        origin = origin_of(upstream, is_local=local is not None)
+        writer.notes += count_notes(writer.counts, entry.splits)
         return writer.finish(
             name="-".join(
                 filter(None, [name, upstream.variant if entry.reader != "funcom" else ""])
@@ -149,7 +146,7 @@ def _entry(
         name=name,
         title=name,
         task=one_of(task, TASKS, "task"),
-        language=one_of(language and language.lower(), LANGUAGES, "language"),
+        language=one_of(language and language.lower(), (*LANGUAGES, "other"), "language"),
         licence="not stated",
         citation="",
         layout="a CSV, TSV, JSON, JSON Lines or Parquet file, or one for each split",
@@ -216,42 +213,6 @@ def _write(upstream: Upstream, by: str | None, seed: int, progress: Progress | N
         return "given" if entry.reader == "table" else "published"
     by = by or (entry.split_by if has_default else None)
     return divide(writer, lambda: unsplit, by=by, shares=entry.shares, seed=seed)
-
-
-def _origin(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
-    entry = upstream.source
-    hashes = {upstream.files[path]: sha256(path) for path in upstream.used}
-    verified = []
-    for path in upstream.used:
-        name = upstream.files[path]
-        if published := entry.checksums.get(path.name) or entry.checksums.get(plain_name(path)):
-            if _is_published(path, published):
-                verified.append(name)
-            else:
-                upstream.writer.notes.append(f"{name} does not have the published checksum.")
-    if len(hashes) > _MAX_FILES_LISTED:
-        listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes.items()))
-        hashes = {f"{len(hashes)} files": hashlib.sha256(os.fsencode(listing)).hexdigest()}
-    addresses = upstream.hub_files or [" ".join(entry.hub)] if entry.hub else []
-    return {
-        "source": "a local copy"
-        if is_local
-        else ", ".join(addresses or [d.url for d in entry.downloads]),
-        "licence": entry.licence,
-        "citation": entry.citation,
-        "files": hashes,
-        "verified": verified,
-    }
-
-
-def _is_published(path: Path, checksum: str) -> bool:
-    if path.name.endswith(ARCHIVES):
-        return not mismatch(path, checksum)
-    digest = hashlib.sha256()
-    with open_bytes(path) as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest() == checksum
 
 
 def _mixture(

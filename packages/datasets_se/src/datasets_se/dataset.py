@@ -2,18 +2,31 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 from datasets_se.errors import DataError
-from datasets_se.examples import DETECTION, SPLITS, Example, Row, meta_of
-from datasets_se.reading import json_lines, lines, sha256
+from datasets_se.examples import (
+    DETECTION,
+    SPLIT_WORD,
+    SPLITS,
+    TASKS,
+    Example,
+    Row,
+    meta_of,
+    split_named,
+)
+from datasets_se.reading import MAX_LINE, json_lines, lines, parsed, plain_name
+from datasets_se.tables import TABLE
 
 FORMAT = 1
 MANIFEST = "dataset.json"
 UNKNOWN = "unknown"
+
+_encode = json.JSONEncoder(default=str).encode  # Parquet has dates, and JSON has none
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,7 @@ class Dataset:
     dropped: Mapping[str, int] = field(default_factory=dict)
     synthetic: bool = False
     split_by: str = UNKNOWN
-    """"published", "given" by the user, "row", or the meta field whose values each lie in one split."""
+    """One of published, given (by the user) and row, or the meta field that was kept together."""
     origin: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -45,9 +58,10 @@ class Dataset:
 def as_line(row: Row) -> bytes:
     """The one spelling of an example that hashes are taken of. The audit's mark is left out."""
     plain = {"id": row["id"], "input": row["input"], "target": row["target"]}
-    if meta := {key: value for key, value in meta_of(row).items() if key != "in_train"}:
-        plain["meta"] = meta
-    return json.dumps(plain).encode() + b"\n"
+    meta = meta_of(row)
+    if kept := {key: meta[key] for key in sorted(meta) if key != "in_train"}:
+        plain["meta"] = kept
+    return _encode(plain).encode() + b"\n"
 
 
 def _examples(path: Path, task: str) -> Iterator[Example]:
@@ -56,6 +70,8 @@ def _examples(path: Path, task: str) -> Iterator[Example]:
             raise DataError(f"{path}, line {number}: {problem}.")
         row["id"] = str(row["id"])
         row["meta"] = row.get("meta") or {}
+        if not isinstance(row["target"], str):
+            row["target"] = int(row["target"])
         yield cast(Example, row)
 
 
@@ -81,22 +97,13 @@ def load(folder: Path | str) -> Dataset:
     A folder written by hand needs no dataset.json; its task and language are then "unknown".
     """
     folder = Path(folder)
-    files = {split: path for split in SPLITS if (path := folder / f"{split}.jsonl").is_file()}
-    if not files:
-        problem = "has no train.jsonl, valid.jsonl or test.jsonl"
-        if not folder.is_dir():
-            problem = "is not a folder" if folder.exists() else "does not exist"
-        raise DataError(
-            f"{folder} {problem}. Make a dataset with `se data build` or `se data mine`."
-        )
-    manifest = _manifest(folder / MANIFEST)
+    manifest, files = _manifest(folder / MANIFEST), _split_files(folder)
     task = manifest.get("task", UNKNOWN)
-    recorded, counts = manifest.get("hashes", {}), manifest.get("splits", {})
+    recorded = manifest.get("hashes", {})
     splits, hashes = {}, {}
     for split, path in files.items():
-        if isinstance(counts.get(split), int) and recorded.get(split) == sha256(path):
-            splits[split], hashes[split] = counts[split], recorded[split]
-        else:
+        splits[split], hashes[split] = _lines_and_hash(path)
+        if hashes[split] != recorded.get(split):
             splits[split], hashes[split] = _measure(path, task)
     name, notes = manifest.get("name", folder.resolve().name), manifest.get("notes", [])
     if recorded and (changed := [s for s in SPLITS if recorded.get(s) != hashes.get(s)]):
@@ -116,6 +123,35 @@ def load(folder: Path | str) -> Dataset:
         origin=manifest.get("origin", {}),
         notes=tuple(notes),
     )
+
+
+def _split_files(folder: Path) -> dict[str, Path]:
+    advice = "Make a dataset with `se data build` or `se data mine`."
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise DataError(f"{folder} {problem}. {advice}")
+    files = {split: path for split in SPLITS if (path := folder / f"{split}.jsonl").is_file()}
+    for path in sorted(folder.iterdir()):
+        # To pass over such a file would hide a whole split from the audit.
+        is_a_split = re.fullmatch(SPLIT_WORD + TABLE, plain_name(path), re.IGNORECASE)
+        if is_a_split and (split := split_named(path.name)) not in files:
+            raise DataError(
+                f"{folder} has {path.name}, where a dataset has {split}.jsonl. "
+                f"Convert it: se data build NAME --from {folder} --task T --language L --out DIR"
+            )
+    if not files:
+        raise DataError(f"{folder} has no train.jsonl, valid.jsonl or test.jsonl. {advice}")
+    return files
+
+
+def _lines_and_hash(path: Path) -> tuple[int, str]:
+    """What `_measure` gives, without parsing, if the file is just as we wrote it."""
+    count, digest = 0, hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            count += block.count(b"\n")
+            digest.update(block)
+    return count, digest.hexdigest()
 
 
 def _measure(path: Path, task: str) -> tuple[int, str]:
@@ -140,10 +176,9 @@ _FIELD_TYPES = {
 def _manifest(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
-    try:
-        manifest = json.loads("".join(lines(path)))
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{path} is not valid JSON ({error}).") from None
+    if path.stat().st_size > MAX_LINE:
+        raise DataError(f"{path} is too large to be a dataset's description. Give it another name.")
+    manifest = parsed("".join(lines(path)), path)
     if not isinstance(manifest, dict):
         raise DataError(f"{path} must hold one JSON object.")
     if isinstance(version := manifest.get("format"), int) and version > FORMAT:
@@ -155,4 +190,8 @@ def _manifest(path: Path) -> dict[str, Any]:
     for key, kind in _FIELD_TYPES.items():
         if key in manifest and not isinstance(manifest[key], kind):
             raise DataError(f'{path}: "{key}" must be a {kind.__name__}.')
+    for key in manifest.keys() & {"task", "language"}:
+        manifest[key] = manifest[key].strip().lower()
+    if manifest.get("task", UNKNOWN) not in (*TASKS, UNKNOWN):
+        raise DataError(f'{path}: "task" must be one of: {", ".join(TASKS)}.')
     return manifest

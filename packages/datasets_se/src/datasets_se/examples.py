@@ -1,5 +1,6 @@
 """The plain values that cross between this package and others."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NotRequired, TypedDict, TypeVar
 
@@ -14,6 +15,7 @@ SUMMARIZATION, FIXING, DETECTION, SEARCH, REPAIR = TASKS = (
     "vulnerability-repair",
 )
 LANGUAGES = ("c", "java", "python")
+SPLIT_WORD = "(?:training|train|validation|valid|val|eval|dev|testing|test)"
 
 Progress = Callable[[str, int, int | None], None]
 Row = Mapping[str, Any]
@@ -35,8 +37,22 @@ def example(id: object, input: str, target: str | int, **meta: object) -> Exampl
     return {"id": str(id), "input": input, "target": target, "meta": known}
 
 
+def split_named(text: str) -> str | None:
+    """The split that a word, or a word in a file's name, stands for."""
+    found = re.findall(rf"(?<![a-z]){SPLIT_WORD}(?![a-z])", text.lower())
+    return {"tr": "train", "te": "test"}.get(found[-1][:2], "valid") if found else None
+
+
 def meta_of(row: Row) -> Mapping[str, Any]:
     return row.get("meta") or {}
+
+
+def with_prefix(row: Example, prefix: str) -> Example:
+    """The example under a longer id. A hunk's function gets the same prefix."""
+    meta = dict(meta_of(row))
+    if "hunk_of" in meta:
+        meta["hunk_of"] = f"{prefix}{meta['hunk_of']}"
+    return {**row, "id": prefix + row["id"], "meta": meta}
 
 
 def one_of(value: str | None, allowed: Iterable[str], what: str) -> str:

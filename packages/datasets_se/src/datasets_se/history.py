@@ -43,7 +43,7 @@ def write_history(
     task: str,
     language: str,
     message: str,
-    max_tokens: int | None,
+    max_tokens: int,
     exclude: Collection[str],
     seed: int,
     progress: Progress | None,
@@ -56,7 +56,12 @@ def write_history(
     options = ["--no-merges", "--no-show-signature", "--reverse", "-z", "--format=%H%n%s%n%b"]
     log = _git(repository, "log", *options, "--", ".").decode(errors="replace")
     commits = [entry.split("\n", 2) for entry in log.split("\0") if entry]
-    fixes = [(commit, f"{subject}\n{body}") for commit, subject, body in commits if is_fix(subject)]
+    fixes = [
+        (commit, f"{subject}\n{body}")
+        for commit, subject, body in commits
+        # Such a subject quotes a fix, and its commit puts the bug back.
+        if is_fix(subject) and not subject.startswith('Revert "')
+    ]
     if not fixes:
         raise DataError(
             f"None of the {len(commits)} commits in {repository} has a subject that tells of a "
@@ -76,7 +81,7 @@ def write_history(
                 writer.drop(id, f"commit changes over {_MAX_FUNCTIONS} functions")
             elif before.is_broken or after.is_broken:
                 writer.drop(id, "does not parse")
-            elif max_tokens is not None and longest > max_tokens:
+            elif longest > max_tokens:
                 writer.drop(id, "too long")
             elif (buggy, fixed) in seen:
                 writer.drop(id, "duplicate")

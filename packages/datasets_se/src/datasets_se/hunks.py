@@ -6,6 +6,7 @@ from typing import Any
 
 from datasets_se.code.edits import Change, Marked, best_placement, changed
 from datasets_se.code.lexing import NULL
+from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
 from datasets_se.examples import Example, Row, meta_of
 
@@ -45,6 +46,10 @@ def hunks(marked: Marked, target: str, language: str) -> list[tuple[str, str]]:
     ]
 
 
+def has_hunks(dataset: Dataset) -> bool:
+    return any(_is_hunk(next(dataset.read(split), {})) for split in dataset.splits)
+
+
 def as_hunk(row: Example, number: int, count: int, input: str, target: str) -> Example:
     meta = {**meta_of(row), "hunk_of": row["id"], "hunk": number, "hunks": count}
     return {"id": f"{row['id']}#{number}", "input": input, "target": target, "meta": meta}
@@ -76,6 +81,8 @@ def regroup(
         if not _is_hunk(rows[0]):
             joined_references += map(dict, rows)
             continue
+        if not all(isinstance(row["meta"].get(f), int) for row in rows for f in ("hunk", "hunks")):
+            raise DataError(f"Each hunk of {id!r} needs the numbers meta.hunk and meta.hunks.")
         rows.sort(key=lambda row: row["meta"]["hunk"])
         joined_references.append(_function(id, rows))
         if by_hunk:

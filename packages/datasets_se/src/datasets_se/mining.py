@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from datasets_se.code.edits import encode_edit
+from datasets_se.code.edits import MAX_TOKENS, encode_edit
 from datasets_se.code.functions import SUFFIXES, Function, first_sentence, functions
 from datasets_se.code.lexing import tokens
 from datasets_se.code.mutation import mutant
@@ -59,6 +59,8 @@ def mine(
     documented = task in (SUMMARIZATION, SEARCH)
     if mutate and documented:
         raise DataError(f"Seeded bugs are of no use for {task}. Leave out mutate.")
+    if message and (documented or mutate):
+        raise DataError("A message pattern chooses commits, and no history is read here.")
     if not path.is_dir():
         raise DataError(f"{path} is not a folder. Give the root of a source tree.")
     exclude = {exclude} if isinstance(exclude, str) else set(exclude)
@@ -70,15 +72,16 @@ def mine(
         "exclude": sorted(exclude),
         "seed": seed,
     }
+    longest = min(max_tokens or MAX_TOKENS, MAX_TOKENS - 1)  # a seeded bug can add a token
     with writing(out) as writer:
         if documented or mutate:
-            miner = _TreeMiner(task, language, project, max_tokens, seed, writer)
+            miner = _TreeMiner(task, language, project, longest, seed, writer)
             miner.write(path, _source_files(path, language, exclude), progress)
             split_by = "file"
         else:
             message = message or FIX_MESSAGE
             origin |= write_history(
-                writer, path, task, language, message, max_tokens, exclude, seed, progress
+                writer, path, task, language, message, longest, exclude, seed, progress
             )
             split_by = "commit"
         return writer.finish(
@@ -118,17 +121,18 @@ class _TreeMiner:
     task: str
     language: str
     project: str
-    max_tokens: int | None
+    max_tokens: int
     seed: int
     writer: Writer
 
     def write(self, root: Path, files: list[str], progress: Progress | None) -> None:
         spool, sizes, seen = self.writer.spool(), {}, set[str]()
-        for file in counted(files, progress, f"Mining {self.project}", len(files), step=10):
-            if (root / file).stat().st_size > MAX_FILE_BYTES:
+        for name in counted(files, progress, f"Mining {self.project}", len(files), step=10):
+            path, file = root / name, os.fsencode(name).decode(errors="backslashreplace")
+            if path.stat().st_size > MAX_FILE_BYTES:
                 self.writer.drop(file, "file too large")
                 continue
-            found = functions((root / file).read_bytes(), self.language)
+            found = functions(path.read_bytes(), self.language)
             # Every function counts, used or not, so that the split is the same for each task.
             if found:
                 sizes[file] = len(found)
@@ -158,7 +162,7 @@ class _TreeMiner:
             raise _Unusable("no body")
         written = function.code()
         code_tokens = tokens(written, self.language)
-        if self.max_tokens is not None and len(code_tokens) > self.max_tokens:
+        if len(code_tokens) > self.max_tokens:
             raise _Unusable("too long")
         code = " ".join(code_tokens)
         if code in seen:

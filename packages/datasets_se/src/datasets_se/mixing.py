@@ -8,7 +8,7 @@ from pathlib import Path
 
 from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
-from datasets_se.examples import SPLITS, Example, Progress, counted, example, one_of
+from datasets_se.examples import SPLITS, Example, Progress, counted, one_of, with_prefix
 from datasets_se.writing import Writer, writing
 
 Part = tuple[Dataset, float | Mapping[str, float]]
@@ -90,9 +90,6 @@ def _drawn(dataset: Dataset, split: str, share: float, label: str, seed: int) ->
     chosen = set(random.Random(f"{seed}/{label}/{split}").sample(range(rows), rest))
     for position, row in enumerate(dataset.read(split)):
         for copy in range(whole + (position in chosen)):
-            prefix = f"{label}~{copy}/" if copy else f"{label}/"
-            drawn = example(prefix + row["id"], row["input"], row["target"])
-            drawn["meta"] = {**row["meta"], "dataset": dataset.name}
-            if "hunk_of" in drawn["meta"]:
-                drawn["meta"]["hunk_of"] = prefix + drawn["meta"]["hunk_of"]
+            drawn = with_prefix(row, f"{label}~{copy}/" if copy else f"{label}/")
+            drawn["meta"]["dataset"] = dataset.name
             yield drawn

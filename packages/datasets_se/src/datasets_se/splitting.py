@@ -12,7 +12,16 @@ from pathlib import Path
 
 from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
-from datasets_se.examples import SPLITS, Example, Progress, Row, counted, meta_of, one_of
+from datasets_se.examples import (
+    SPLITS,
+    Example,
+    Progress,
+    Row,
+    counted,
+    meta_of,
+    one_of,
+    with_prefix,
+)
 from datasets_se.writing import Writer, writing
 
 SHARES = (0.8, 0.1, 0.1)
@@ -46,6 +55,10 @@ def assign(sizes: Mapping[str, int], shares: Sequence[float], seed: int) -> dict
     return assigned
 
 
+def _has(row: Row, field: str) -> bool:
+    return meta_of(row).get(field) not in (None, "")
+
+
 class _Groups:
     """Which examples must stay together: those of one `by` value, and those of one commit."""
 
@@ -54,14 +67,20 @@ class _Groups:
         self._joined: dict[str, str] = {}
         first_of_commit: dict[str, str] = {}
         counts: Counter[str] = Counter()
+        self.unknown = 0
         for row in rows:
             key = self._key(row)
             counts[key] += 1
+            self.unknown += not _has(row, by)
             # One commit can touch several files, and forks share commits.
             if commit := meta_of(row).get("commit"):
                 root = self._root(first_of_commit.setdefault(str(commit), key))
                 if root != self._root(key):
                     self._joined[self._root(key)] = root
+        if self.unknown and self.unknown == counts.total():
+            raise DataError(
+                f"No example has a meta.{by} to split by. Choose another field, or row."
+            )
         self.sizes: Counter[str] = Counter()
         for key, count in counts.items():
             self.sizes[self._root(key)] += count
@@ -78,11 +97,8 @@ class _Groups:
 
     def _key(self, row: Row) -> str:
         meta = meta_of(row)
-        if self._by not in meta:
-            raise DataError(
-                f"Example {row['id']!r} has no meta.{self._by} to split by. "
-                "Split by a field that every example has, or by row."
-            )
+        if not _has(row, self._by):
+            return f"\0{unit_of(row)}"
         if self._by == "file":
             return f"{meta.get('project', '')}/{meta['file']}"
         return str(meta[self._by])
@@ -94,15 +110,18 @@ def unit_of(row: Row) -> str:
 
 
 def partition(
-    rows: Iterable[Row], by: str, shares: Sequence[float], seed: int
+    rows: Iterable[Row], by: str, shares: Sequence[float], seed: int, notes: list[str]
 ) -> tuple[Callable[[Row], int], int]:
     """A function that gives each of these rows its part, and the number of groups."""
     if by != "row":
         groups = _Groups(rows, by)
+        if groups.unknown:
+            notes.append(f"Examples with no {by}, which were split by row: {groups.unknown:,}.")
         assigned = assign(groups.sizes, shares, seed)
         return lambda row: assigned[groups.of(row)], len(assigned)
     import numpy as np
 
+    notes.append(BY_ROW)
     # Millions of rows are millions of groups, so each is kept as a number alone.
     lots = np.unique(np.fromiter((draw(seed, unit_of(row)) for row in rows), np.uint64))
     parts = [part for part, share in enumerate(shares) if share > 0][: len(lots)]
@@ -114,20 +133,18 @@ def partition(
     return lambda row: parts[bisect_right(limits, draw(seed, unit_of(row)))], len(lots)
 
 
-def _known_grouping(rows: Iterable[Row], parts: int) -> str:
-    """The finest of commit, file and project that every example has, with values enough."""
+def known_grouping(rows: Iterable[Row], parts: int) -> str:
+    """Commit, file or project: the one with values enough that most examples have; else row."""
     values: dict[str, set[str]] = {by: set() for by in ("commit", "file", "project")}
+    having: Counter[str] = Counter()
     for row in rows:
-        meta = meta_of(row)
-        values = {by: seen for by, seen in values.items() if by in meta}
-        if not values:
-            break
         for by, seen in values.items():
-            if len(seen) < parts:
-                seen.add(str(meta[by]))
-    return next(
-        (by for by, seen in values.items() if len(seen) >= parts), next(iter(values), "row")
-    )
+            if _has(row, by):
+                having[by] += 1
+                if len(seen) < parts:
+                    seen.add(str(meta_of(row)[by]))
+    known = [by for by in values if having[by]]
+    return max(known, key=lambda by: (len(values[by]) >= parts, having[by]), default="row")
 
 
 def divide(
@@ -142,20 +159,30 @@ def divide(
     if len(shares) != 3 or not all(0 <= share < math.inf for share in shares) or not sum(shares):
         raise DataError("Give three shares, for train, valid and test, such as 80,10,10.")
     wanted = sum(share > 0 for share in shares)
-    by = one_of(by, (*GROUPINGS, "row"), "grouping") if by else _known_grouping(rows(), wanted)
-    part_of, groups = partition(rows(), by, shares, seed)
+    by = one_of(by, (*GROUPINGS, "row"), "grouping") if by else known_grouping(rows(), wanted)
+    part_of, groups = partition(rows(), by, shares, seed, writer.notes)
     for row in rows():
         writer.add(SPLITS[part_of(row)], row)
-    if by == "row":
-        writer.notes.append(BY_ROW)
     if groups < wanted:
         writer.notes.append(f"Too few groups by {by} ({groups}) to fill {wanted} splits.")
     return by
 
 
-def all_rows(dataset: Dataset) -> Iterator[Example]:
-    for name in dataset.splits:
-        yield from dataset.read(name)
+def pooled(dataset: Dataset, notes: list[str]) -> Callable[[], Iterator[Example]]:
+    """A reader of all splits as one. Where each split numbers its own rows, ids gain its name."""
+    import numpy as np
+
+    ids = (hash(row["id"]) for name in dataset.splits for row in dataset.read(name))
+    clash = len(np.unique(np.fromiter(ids, np.int64))) < sum(dataset.splits.values())
+    if clash:
+        notes.append("Splits shared ids, so each id now starts with its former split's name.")
+
+    def rows() -> Iterator[Example]:
+        for name in dataset.splits:
+            for row in dataset.read(name):
+                yield with_prefix(row, f"{name}-") if clash else row
+
+    return rows
 
 
 def split(
@@ -170,13 +197,14 @@ def split(
     """Pool a dataset's examples and divide them anew into train, valid and test.
 
     `by` is "project", "commit", "file" or "row". The default is the first of commit, file and
-    project that every example has, or else row.
+    project that the examples have, or else row.
     """
     total = sum(dataset.splits.values())
     with writing(out) as writer:
+        rows = pooled(dataset, writer.notes)
         by = divide(
             writer,
-            lambda: counted(all_rows(dataset), progress, "Splitting", total),
+            lambda: counted(rows(), progress, "Splitting", total),
             by=by,
             shares=shares,
             seed=seed,

@@ -25,9 +25,9 @@ from datasets_se.examples import (
     meta_of,
     one_of,
 )
-from datasets_se.hunks import as_hunk, hunks
+from datasets_se.hunks import as_hunk, has_hunks, hunks
 from datasets_se.mixing import portion
-from datasets_se.splitting import BY_ROW, GROUPINGS, all_rows, draw, partition, unit_of
+from datasets_se.splitting import GROUPINGS, draw, known_grouping, partition, pooled, unit_of
 from datasets_se.writing import Writer, writing
 
 _MASK, _MASKED, _DROPPED = "<mask>", 0.1, 0.05
@@ -87,11 +87,7 @@ def transform(
         if change.fold is None:
             rows = ((split, row) for split in dataset.splits for row in dataset.read(split))
         else:
-            by = described["split_by"] = (
-                dataset.split_by if dataset.split_by in GROUPINGS else "row"
-            )
-            writer.notes += [BY_ROW] if by == "row" else []
-            rows = _folded(dataset, by, change.fold, change)
+            described["split_by"], rows = _folded(dataset, change.fold, change, writer)
         if change.fraction < 1:
             rows = _fraction(rows, change, writer)
         for split, row in counted(rows, progress, "Transforming", sum(dataset.splits.values())):
@@ -119,9 +115,9 @@ def _check(dataset: Dataset, settings: dict[str, Any]) -> None:
             raise DataError(
                 f"{setting} applies to {', '.join(needs[setting])}, "
                 f"and the task of {dataset.name} is {dataset.task}."
+                + ("" if dataset.task in TASKS else ' Give its "task" in dataset.json.')
             )
-    is_hunks = any("representation" in step for step in dataset.origin.get("steps", []))
-    if is_hunks and settings.keys() & {*_REPAIR_SETTINGS, "abstraction"}:
+    if settings.keys() & {*_REPAIR_SETTINGS, "abstraction"} and has_hunks(dataset):
         raise DataError(
             f"{dataset.folder} is already cut into hunks. "
             "Transform the original dataset, with all settings in one call."
@@ -129,17 +125,20 @@ def _check(dataset: Dataset, settings: dict[str, Any]) -> None:
 
 
 def _folded(
-    dataset: Dataset, by: str, fold: int, change: Transform
-) -> Iterator[tuple[str, Example]]:
-    half_of, groups = partition(all_rows(dataset), by, [1] * (2 * change.folds), change.seed)
-    if groups < 2 * change.folds:
+    dataset: Dataset, fold: int, change: Transform, writer: Writer
+) -> tuple[str, Iterator[tuple[str, Example]]]:
+    """What the folds are grouped by, and each row with its new split."""
+    rows, halves, by = pooled(dataset, writer.notes), 2 * change.folds, dataset.split_by
+    if by not in (*GROUPINGS, "row"):
+        by = known_grouping(rows(), halves)
+    half_of, groups = partition(rows(), by, [1] * halves, change.seed, writer.notes)
+    if groups < halves:
         raise DataError(
-            f"{change.folds} folds need {2 * change.folds} groups by {by}, "
+            f"{change.folds} folds need {halves} groups by {by}, "
             f"and {dataset.name} has {groups}. Ask for fewer folds."
         )
-    places = {2 * fold: "test", 2 * fold + 1: "test", 2 * ((fold + 1) % change.folds): "valid"}
-    for row in all_rows(dataset):
-        yield places.get(half_of(row), "train"), row
+    places = {2 * fold: "test", 2 * fold + 1: "test", (2 * fold + 2) % halves: "valid"}
+    return by, ((places.get(half_of(row), "train"), row) for row in rows())
 
 
 def _fraction(

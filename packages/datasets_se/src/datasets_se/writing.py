@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import shutil
 from array import array
@@ -17,7 +18,15 @@ from filelock import FileLock, Timeout
 from datasets_se.dataset import FORMAT, MANIFEST, Dataset, as_line, load
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLITS, Example, Row
-from datasets_se.reading import json_lines
+from datasets_se.reading import MAX_LINE, json_lines
+
+_ROOM_FOR_MARKS = 64  # the audit adds meta.in_train
+
+
+def sync(file: IO[bytes]) -> None:
+    """Put a file on the disk, before a rename tells that it is whole."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 @dataclass
@@ -51,6 +60,11 @@ class Writer:
     def add(self, split: str, row: Row) -> None:
         self.start(split)
         line, target = as_line(row), self._splits[split]
+        if len(line) > MAX_LINE - _ROOM_FOR_MARKS:
+            raise DataError(
+                f"The example {row['id']!r} would make a line of over {MAX_LINE:,} characters, "
+                "the limit."
+            )
         target.file.write(line)
         target.digest.update(line)
         target.id_hashes.append(hash(row["id"]))
@@ -104,6 +118,9 @@ class Writer:
             "origin": origin,
         }
         (self._folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+        for path in self._folder.iterdir():
+            with path.open("r+b") as file:
+                sync(file)
         if self._out.exists():
             self._out.rmdir()
         self._folder.rename(self._out)

@@ -57,7 +57,9 @@ def build(
         str | None, Option(help="One of several forms in --from, such as no_ctx or tsv.")
     ] = None,
     task: Annotated[str | None, Option(help=f"For your own data: {_TASKS}")] = None,
-    language: Annotated[str | None, Option(help="For your own data: c, java or python.")] = None,
+    language: Annotated[
+        str | None, Option(help="For your own data: c, java, python or other.")
+    ] = None,
     column: Annotated[
         list[str] | None,
         Option(
@@ -152,7 +154,7 @@ def transform(
     window: Annotated[int | None, Option(help="Tokens to keep around the marked lines.")] = None,
     fraction: Annotated[float, Option(help="The share of train to keep; nested.")] = 1.0,
     fold: Annotated[int | None, Option(help="The fold to test on, from 0.")] = None,
-    folds: Annotated[int, Option(help="How many folds there are.")] = 5,
+    folds: Annotated[int | None, Option(help="How many folds there are. Default: 5.")] = None,
     words: Annotated[bool, Option(help="Turn code into lower-case words, as in Funcom.")] = False,
     denoising: Annotated[bool, Option(help="Make train and valid a denoising task.")] = False,
     seed: Seed = 0,
@@ -161,6 +163,8 @@ def transform(
     """Write a variant of a dataset. Each flag changes one thing, and ids are kept."""
     import datasets_se
 
+    if folds is not None and fold is None:
+        raise BadParameter("say which of the folds to write.", param_hint="--fold")
     form: Any = representation  # Transform checks it
     change = datasets_se.Transform(
         context=context,
@@ -171,7 +175,7 @@ def transform(
         window=window,
         fraction=fraction,
         fold=fold,
-        folds=folds,
+        folds=datasets_se.Transform.folds if folds is None else folds,
         words=words,
         denoising=denoising,
         seed=seed,

@@ -47,7 +47,9 @@ _PROBLEMS = {
 
 def heading(dataset: "Dataset") -> str:
     synthetic = ", synthetic bugs" if dataset.synthetic else ""
-    return f"{dataset.name} ({dataset.task}, {dataset.language}{synthetic})"
+    steps = dataset.origin.get("steps", [])
+    variant = ", transformed" * any(step.get("step") == "transform" for step in steps)
+    return f"{dataset.name} ({dataset.task}, {dataset.language}{synthetic}{variant})"
 
 
 def described(dataset: "Dataset") -> dict[str, Any]:
@@ -107,13 +109,14 @@ def stats(
             "other": known[top:],
             "unknown": ["unknown"],
         }
+        counts = [*(Counter(part.cwes) for part in parts), totals]
         rows = [
-            [name, *(sum(part.cwes.get(cwe, 0) for cwe in cwes) for part in parts)]
+            [name, *(sum(count[cwe] for cwe in cwes) for count in counts)]
             for name, cwes in groups.items()
             if any(totals[cwe] for cwe in cwes)
         ]
         kind = "Kind of seeded bug" if dataset.synthetic else "CWE"
-        print_table(Table("cwes", "Most frequent", [kind, *splits], rows))
+        print_table(Table("cwes", "Most frequent", [kind, *splits, "all"], rows))
 
 
 @app.command()
@@ -123,6 +126,7 @@ def audit(
         Path | None, Argument(metavar="[OTHER]", help="A second dataset to look for copies in.")
     ] = None,
     similarity: Annotated[float, Option(help="From where two rows are near copies.")] = 0.8,
+    near: Annotated[bool, Option(help="Look for near copies, which takes longer.")] = True,
     show: Annotated[int, Option(min=0, help="Examples per problem and split.")] = 1,
     mark: Annotated[bool, Option(help="Set meta.in_train in the valid and test files.")] = True,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write a cleaned copy here.")] = None,
@@ -150,24 +154,26 @@ def audit(
             keep_test=keep_test,
             progress=step,
         )
+        threshold = similarity if near else None
         result = datasets_se.audit(
-            dataset, against=against, similarity=similarity, show=show, mark=mark, progress=step
+            dataset, against=against, similarity=threshold, show=show, mark=mark, progress=step
         )
     if as_json:
-        more = {"name": dataset.name, "hashes": dataset.hashes, "similarity": similarity}
+        more = {"name": dataset.name, "hashes": dataset.hashes, "similarity": threshold}
         print_json(asdict(result) | more | {"cleaned": described(cleaned) if cleaned else None})
         return
-    _print_audit(dataset, result, marked=mark)
+    _print_audit(dataset, result, marked=mark, near=near)
     if cleaned:
         print_written(cleaned)
 
 
-def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool) -> None:
+def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool, near: bool) -> None:
     parts = result.splits.values()
     rows = [
         [label, *counts]
         for key, label in {"n": "Rows", **_PROBLEMS}.items()
         if any(counts := [getattr(part, key) for part in parts]) or not key.endswith("_edit")
+        if near or not key.startswith("near_")
     ]
     notes = [
         f"{part.in_train:,} of {part.n:,} {split} rows ({part.in_train / part.n:.1%}) repeat a "
@@ -178,8 +184,8 @@ def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool) -> None:
     if "train" not in result.splits:
         notes.append("There is no training split to compare with.")
     print_table(Table("audit", f"Audit of {heading(dataset)}", ["", *result.splits], rows, notes))
-    if overlaps := [astuple(overlap) for overlap in result.overlaps if overlap.within != "train"]:
-        columns = ["Rows of", "Found in", "Copies", "Near copies"]
+    columns = ["Rows of", "Found in", "Copies", *["Near copies"] * near]
+    if overlaps := [astuple(o)[: len(columns)] for o in result.overlaps if o.within != "train"]:
         print_table(Table("overlaps", "Other overlaps", columns, overlaps))
     for finding in result.findings:
         say(f"{_PROBLEMS.get(finding.kind, finding.kind.replace('_', ' ', 1))} ({finding.split})")

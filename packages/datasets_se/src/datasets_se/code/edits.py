@@ -2,22 +2,32 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from heapq import nsmallest
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
+
 from datasets_se.code.lexing import END_BUG, MOD_END, MOD_START, NULL, START_BUG, lex_lines
+from datasets_se.errors import DataError
 
 CONTEXT = 3
 UNKNOWN_CWE = "CWE-000"
 MAX_OUTCOMES = 1000
+MAX_TOKENS = 250_000
+_MAX_TRIALS = 200_000  # for one edit; only code that is a few tokens over and over needs more
+_MAX_COMPARISONS = 10**6
 _PADDING = (NULL,) * CONTEXT
 _TAG = re.compile(r"\s*((?:NVD-)?CWE-\w+|MUT-[\w-]+)(?:\s+|$)")
 
 Span = tuple[int, int]
+
+
+class TooLong(DataError):
+    pass
 
 
 class Change(NamedTuple):
@@ -82,8 +92,12 @@ def encode_edit(
     buggy: str, fixed: str, language: str, *, cwe: str = UNKNOWN_CWE
 ) -> tuple[str, str]:
     """The source and target for a function and its fix. The target is "" if no token differs."""
+    if cwe and split_tag(cwe) != (cwe, ""):
+        raise DataError(f"Write the CWE like CWE-787, not {cwe!r}.")
     old_lines, new_lines = lex_lines(buggy, language), lex_lines(fixed, language)
     tokens = tuple(token for line in old_lines for token in line)
+    if max(len(tokens), sum(map(len, new_lines))) > MAX_TOKENS:
+        raise TooLong(f"A function has over {MAX_TOKENS:,} tokens, the limit for encoding a fix.")
     line_ends = list(accumulate(map(len, old_lines)))
     changes, marks = [], set()
     if list(tokens) != [token for line in new_lines for token in line]:
@@ -99,23 +113,31 @@ def _differences(
     old_lines: list[list[str]], new_lines: list[list[str]]
 ) -> Iterator[tuple[int, Change]]:
     """Each change, with the line on which it begins. Line ends take part, to align whole lines."""
-    matcher = SequenceMatcher(
-        None, list(map(tuple, old_lines)), list(map(tuple, new_lines)), autojunk=False
-    )
     starts = [0, *accumulate(map(len, old_lines))]
     # Lines first, then the tokens of the lines that differ: long functions stay quick.
-    for kind, first, last, new_first, new_last in matcher.get_opcodes():
-        if kind == "equal":
-            continue
+    for first, last, new_first, new_last in _unequal(
+        list(map(tuple, old_lines)), list(map(tuple, new_lines))
+    ):
         old = [token for line in old_lines[first:last] for token in (*line, "\n")]
         new = [token for line in new_lines[new_first:new_last] for token in (*line, "\n")]
         breaks = [0, *accumulate(token == "\n" for token in old)]
-        is_huge = len(old) * len(new) > 10**7
-        for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=is_huge).get_opcodes():
+        for i, j, k, m in _unequal(old, new):
             start, end = starts[first] + i - breaks[i], starts[first] + j - breaks[j]
             added = tuple(token for token in new[k:m] if token != "\n")
-            if kind != "equal" and (start < end or added):
+            if start < end or added:
                 yield first + breaks[i], Change(start, end, added)
+
+
+def _unequal(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
+    """The stretches that differ, by difflib as in the published data.
+
+    Its time can grow with the cube of the length, so long sequences get a faster alignment.
+    """
+    if len(old) * len(new) <= _MAX_COMPARISONS:
+        opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    else:
+        opcodes = Levenshtein.opcodes(old, new, score_hint=1).as_list()
+    return [(i, j, k, m) for kind, i, j, k, m in opcodes if kind != "equal"]
 
 
 def write_target(tokens: Sequence[str], changes: Iterable[Change]) -> str:
@@ -217,7 +239,7 @@ def _search(
 
     paths: list[Ranked] = [(0, 0, 0, ())]
     for step in range(len(edits)):
-        paths = nsmallest(limit, extended(paths, step))
+        paths = nsmallest(limit, islice(extended(paths, step), _MAX_TRIALS))
     return [changes for *_, changes in paths]
 
 
@@ -235,12 +257,19 @@ def changed(tokens: Sequence[str], changes: Iterable[Change]) -> list[str]:
     return [*result, *tokens[done:]]
 
 
-def apply_edit(source: str, target: str, *, limit: int = MAX_OUTCOMES) -> list[str]:
-    """Every repaired function that a target can mean, best first, as tokens joined by spaces.
+def outcomes(marked: Marked, target: str, limit: int = MAX_OUTCOMES) -> Iterator[str]:
+    """The different functions that the best `limit` placements give."""
+    seen = set()
+    for changes in placements(marked, target, limit):
+        if (repaired := " ".join(changed(marked.tokens, changes))) not in seen:
+            seen.add(repaired)
+            yield repaired
 
-    More than one means that the target is ambiguous, and none that it does not apply. Only the
-    best `limit` placements are followed.
+
+def apply_edit(source: str, target: str, *, limit: int = MAX_OUTCOMES) -> list[str]:
+    """The repaired functions that a target can mean, best first, as tokens joined by spaces.
+
+    More than one means that the target is ambiguous, and none that it does not apply. `limit`
+    cuts the list short, and never changes its order.
     """
-    marked = Marked.parse(source)
-    repaired = (changed(marked.tokens, changes) for changes in placements(marked, target, limit))
-    return list(dict.fromkeys(" ".join(tokens) for tokens in repaired))
+    return list(islice(outcomes(Marked.parse(source), target, max(limit, MAX_OUTCOMES)), limit))

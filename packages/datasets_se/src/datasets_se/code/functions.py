@@ -20,6 +20,7 @@ _FUNCTIONS = {
     "java": "[(method_declaration body: (_)) (constructor_declaration)] @function",
     "python": "(function_definition) @function",
 }
+_WIDEST_INDENT = 200  # a minified file has thousands of functions on one line
 _CLASSES = {
     "class_definition",
     "class_declaration",
@@ -96,6 +97,10 @@ class Function:
         docstring = self._docstring
         return docstring is not None and docstring.next_named_sibling is None
 
+    def _left_of(self, node: Node) -> bytes:
+        _, column = node.start_point
+        return self.source[node.start_byte - min(column, _WIDEST_INDENT) : node.start_byte]
+
     def code(self, *replacements: tuple[int, int, str]) -> str:
         """The function without its docstring, and with any byte ranges replaced."""
         cuts = list(replacements)
@@ -103,9 +108,8 @@ class Function:
             following = docstring.next_named_sibling
             end = following.start_byte if following else docstring.end_byte
             cuts.append((docstring.start_byte, end, ""))
-        _, column = self.node.start_point
         done = self.node.start_byte
-        parts = [re.sub(rb"\S", b" ", self.source[done - column : done])]
+        parts = [re.sub(rb"\S", b" ", self._left_of(self.node))]
         for start, end, new in sorted(cuts):
             parts += [self.source[done:start], new.encode()]
             done = end
@@ -123,8 +127,7 @@ class Function:
             comment = text_of(above)
             if self.language == "java":
                 return comment if comment.startswith("/**") else ""
-            _, column = above.start_point
-            trails_code = self.source[above.start_byte - column : above.start_byte].strip()
+            trails_code = self._left_of(above).strip()
             if trails_code or self.source.count(b"\n", above.end_byte, below.start_byte) > 1:
                 break
             comments.append(comment)

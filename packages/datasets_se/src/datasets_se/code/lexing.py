@@ -13,15 +13,15 @@ START_BUG, END_BUG = "<S2SV_StartBug>", "<S2SV_EndBug>"
 MOD_START, MOD_END = "<S2SV_ModStart>", "<S2SV_ModEnd>"
 NULL, BLANK = "<S2SV_null>", "<S2SV_blank>"
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _TEXT_BLOCK = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
 _SLASH_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _COMMENTS = {"c": _SLASH_COMMENT, "java": _SLASH_COMMENT, "python": r"\#[^\n]*"}
 _STRINGS = {
-    "c": rf"(?:u8|[uUL])?(?:{_QUOTED})",
-    "java": f"{_TEXT_BLOCK}|{_QUOTED}",
+    "c": rf"(?:u8|[uUL])?(?:{QUOTED})",
+    "java": f"{_TEXT_BLOCK}|{QUOTED}",
     "python": "[rRbBfFuUtT]{0,2}(?:"
-    + "|".join([_TEXT_BLOCK, _TEXT_BLOCK.replace('"', "'"), _QUOTED])
+    + "|".join([_TEXT_BLOCK, _TEXT_BLOCK.replace('"', "'"), QUOTED])
     + ")",
 }
 _OPERATORS = {
@@ -30,6 +30,8 @@ _OPERATORS = {
     "python": r"\.\.\.|<<=?|>>=?|->|\*\*=?|//=?|[-+*/%&|^<>=!:@]=",
 }
 NAME = r"(?:[^\W\d]|\$)[\w$]*"
+# Outside a literal it opens none, or each of many would be followed to the end of the line.
+ESCAPED_QUOTE = r"""\\["']"""
 
 
 @cache
@@ -38,7 +40,8 @@ def token_pattern(language: str) -> re.Pattern[str]:
     one_of(language, LANGUAGES, "language")
     return re.compile(
         rf"(?P<skip>{_COMMENTS[language]}|\\\r?\n|{START_BUG}|{END_BUG})|{_STRINGS[language]}"
-        rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.])*|{_OPERATORS[language]}|\S",
+        rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.$])*+|{_OPERATORS[language]}"
+        rf"|{ESCAPED_QUOTE}|\S",
         re.DOTALL,
     )
 
@@ -53,7 +56,8 @@ def tokens(code: str, language: str) -> list[str]:
 
 
 def _spelled(token: str) -> str:
-    return repr(token)[1:-1].replace(" ", BLANK)
+    # A tag within a literal must not be read as a tag.
+    return repr(token)[1:-1].replace("<S2SV_", r"\x3cS2SV_").replace(" ", BLANK)
 
 
 def lex(code: str, language: str) -> list[str]:
@@ -76,7 +80,7 @@ def lex_lines(code: str, language: str) -> list[list[str]]:
 def unlex(text: str) -> str:
     """Undo the spelling of literals in text of the tagged format, so that it reads as code."""
     return re.sub(
-        r"\\(?:[\\'nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})",
+        r"\\(?:[\\'nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})",
         lambda escape: escape[0].encode().decode("unicode_escape"),
         text.replace(BLANK, " "),
     )

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
 from datasets_se.examples import DETECTION, Example, Progress, counted, meta_of
+from datasets_se.hunks import has_hunks
 from datasets_se.reading import json_lines
-from datasets_se.writing import writing
+from datasets_se.writing import sync, writing
 
 if TYPE_CHECKING:
     from datasets_se.quality.scanning import Scan
@@ -171,6 +172,7 @@ def _mark(path: Path, leaked: Sequence[bool]) -> None:
             for row, flag in rows():
                 row["meta"] = {**meta_of(row), "in_train": flag}
                 file.write(json.dumps(row).encode() + b"\n")
+            sync(file)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -192,6 +194,8 @@ def clean(
     """
     from datasets_se.quality.scanning import conflicts
 
+    if has_hunks(dataset):
+        raise DataError("A function needs all its hunks. Clean first, then cut into hunks.")
     with writing(out) as writer, ExitStack() as files:
         scans = _scans(dataset, similarity, files, progress)
         others = _scans(against, similarity, files, progress) if against else []
@@ -205,8 +209,6 @@ def clean(
                 where = "duplicate" if other is scan else where
                 reasons.append((where, scan.copies_in(other) >= 0))
                 reasons.append((f"nearly {where}", scan.near_copies_in(other) >= 0))
-            if "hunk_of" in meta_of(next(dataset.read(scan.split), {})):
-                raise DataError("A function needs all its hunks. Clean first, then cut into hunks.")
             dropped = {
                 row: reason
                 for reason, flags in reversed(reasons)

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.edits import split_tag
+from datasets_se.code.lexing import ESCAPED_QUOTE, QUOTED
 from datasets_se.examples import Row
 
 # Spaces count inside a literal and between two words, and nowhere else. Operators fall into
 # single characters, as tokenisers disagree on the likes of `>>`.
-_TOKEN = re.compile(r"""\w+|<S2SV_\w+>|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\S""")
+_APOSTROPHE = r"'(?<=\w')(?=(?:[dmst]|ll|re|ve)\s)"
+_TOKEN = re.compile(rf"\w+|<S2SV_\w+>|{_APOSTROPHE}|{QUOTED}|{ESCAPED_QUOTE}|\S")
 _TAG_IN_PROMPT = re.compile(r" cwe id: ?\S+(?= context: |$)")
 
 

@@ -1,15 +1,16 @@
 """One pass over a split, which leaves a few numbers per example to compare splits by."""
 
-import re
 import tempfile
 from array import array
 from contextlib import ExitStack
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest as digest
 
-from datasets_se.code.edits import Marked, apply_edit
+from datasets_se.code.answers import quotes
+from datasets_se.code.edits import Marked, outcomes
 from datasets_se.code.lexing import MOD_START
 from datasets_se.dataset import UNKNOWN, Dataset
 from datasets_se.examples import DETECTION, FIXING, REPAIR, SEARCH, Example, Progress, counted
@@ -18,7 +19,6 @@ from datasets_se.quality.similarity import Rows, Sketches, near_matches
 
 FAULTS = ("empty", "unchanged", "answer_in_input", "ambiguous_edit", "inapplicable_edit")
 _MIN_ANSWER_WORDS = 3
-_WORD = re.compile(r"\w+")
 _PLACEMENTS = 20
 
 Keys = NDArray[np.uint64]
@@ -93,17 +93,18 @@ def _fault(row: Example, input: bytes, target: bytes, dataset: Dataset) -> str |
     if task == DETECTION:
         return None
     if task == REPAIR and MOD_START in answer:
-        repaired = apply_edit(row["input"], answer, limit=_PLACEMENTS)
+        marked = Marked.parse(row["input"])
+        repaired = list(islice(outcomes(marked, answer, _PLACEMENTS), 2))
         if len(repaired) != 1:
             return "ambiguous_edit" if repaired else "inapplicable_edit"
-        return "unchanged" if repaired == [" ".join(Marked.parse(row["input"]).tokens)] else None
+        return "unchanged" if repaired == [" ".join(marked.tokens)] else None
     if task in (FIXING, REPAIR, UNKNOWN) and input == target:
         reindented = dataset.language == "python" and _indents(row["input"]) != _indents(answer)
         return None if reindented else "unchanged"
     if task in (FIXING, REPAIR):
         return None
     code, prose = (answer, row["input"]) if task == SEARCH else (row["input"], answer)
-    return "answer_in_input" if _quotes(code.lower(), prose.lower()) else None
+    return "answer_in_input" if quotes(code, prose, _MIN_ANSWER_WORDS) else None
 
 
 def _indents(code: str) -> list[int]:
@@ -111,10 +112,3 @@ def _indents(code: str) -> list[int]:
     widths = [len(line) - len(line.lstrip()) for line in code.splitlines() if line.strip()]
     depths = {width: depth for depth, width in enumerate(sorted(set(widths)))}
     return [depths[width] for width in widths]
-
-
-def _quotes(code: str, prose: str) -> bool:
-    words = _WORD.findall(prose)
-    if len(words) < _MIN_ANSWER_WORDS or not all(word in code for word in words):
-        return False
-    return f" {' '.join(words)} " in f" {' '.join(_WORD.findall(code))} "

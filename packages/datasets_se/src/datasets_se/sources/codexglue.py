@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.examples import SEARCH, Example, example
-from datasets_se.reading import Record, aligned, lines, plain_name, records, require
-from datasets_se.sources.upstream import SPLIT_WORD, Rows, Upstream, label_in, text_in
+from datasets_se.examples import SEARCH, SPLIT_WORD, Example, example
+from datasets_se.reading import Record, aligned, lines, plain_name
+from datasets_se.sources.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.tables import records, require
 
 _SPLIT_FILE = rf"{SPLIT_WORD}(\.jsonl|(-[\w-]+)?\.parquet)"
 

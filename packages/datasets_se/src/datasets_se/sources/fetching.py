@@ -4,6 +4,7 @@ import hashlib
 import lzma
 import shutil
 import tarfile
+import time
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -17,7 +18,8 @@ from datasets_se.reading import is_web_page
 from datasets_se.sources.catalogue import Download
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_ATTEMPTS, _TIMEOUT_SECONDS = 4, 30
+_PAUSES = (0, 1, 2, 4)  # seconds before each attempt
+_TIMEOUT_SECONDS = 30
 
 
 def mismatch(path: Path, checksum: str) -> str | None:
@@ -59,7 +61,8 @@ def _transfer(download: Download, partial: Path, progress: Progress | None) -> N
 
     # The server's name for the version that `partial` is a part of.
     validator = partial.with_name("validator")
-    for _ in range(_ATTEMPTS):
+    for pause in _PAUSES:
+        time.sleep(pause)
         headers = {"Accept-Encoding": "identity"}
         if partial.exists() and validator.exists() and (version := validator.read_text()):
             headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": version}

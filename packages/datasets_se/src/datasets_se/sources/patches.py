@@ -1,6 +1,7 @@
 """Turning one bug's patch into bug-fix pairs, by hunk or by method."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,6 +64,8 @@ def pairs(upstream: Upstream, patches: Iterable[Patch]) -> Rows:
 
 def _parsed(text: str) -> list[PatchedFile]:
     text = text.replace("\r\n", "\n").replace("PATCH_DIFF_ORIG=", "")
+    # The first study's converter also expects file headers that have lost their first sign.
+    text = re.sub(r"(?m)^-- (.*)\n\+\+ (?=.*\n@@ )", r"--- \1\n+++ ", text)
     try:
         # Editors trim blank lines of context from the end, which the hunk's header still counts.
         return list(PatchSet(io.StringIO(text + "\n" * 4, newline="\n")))

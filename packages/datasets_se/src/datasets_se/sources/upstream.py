@@ -1,6 +1,7 @@
 """What a reader works with: the upstream files, wherever they came from, and the user's choices."""
 
 import json
+import math
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,26 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from datasets_se.errors import DataError, WorkFailed
-from datasets_se.examples import SPLITS, Example
-from datasets_se.reading import Record, column_name, plain_name, records, require
+from datasets_se.examples import SPLITS, Example, split_named
+from datasets_se.reading import Record, plain_name
 from datasets_se.sources.catalogue import Source
+from datasets_se.tables import column_name, records, require
 from datasets_se.writing import Writer
 
 Rows = Iterator[tuple[str | None, Example]]
-TABLE = r"\.(csv|tsv|jsonl|ndjson|json|parquet)"
-SPLIT_WORD = "(?:training|train|validation|valid|val|eval|dev|testing|test)"
-
-
-def split_named(text: str) -> str | None:
-    """The split that a word, or a word in a file's name, stands for."""
-    found = re.findall(rf"(?<![a-z]){SPLIT_WORD}(?![a-z])", text.lower())
-    return {"tr": "train", "te": "test"}.get(found[-1][:2], "valid") if found else None
 
 
 def text_in(record: Record, column: str, place: str) -> str:
     value = record.get(column)
     if isinstance(value, dict | list):
         raise DataError(f"{place}: {column!r} must be text, not a list or an object.")
+    if isinstance(value, bytes):
+        raise DataError(f"{place}: {column!r} must be text, not bytes.")
+    if isinstance(value, float):  # what a data frame makes of whole numbers with gaps among them
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
     return "" if value is None else str(value)
 
 

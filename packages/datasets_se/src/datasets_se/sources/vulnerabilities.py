@@ -3,12 +3,16 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
-from datasets_se.code.edits import UNKNOWN_CWE, encode_edit, split_tag
-from datasets_se.examples import Example, example, one_of
+from datasets_se.code.edits import UNKNOWN_CWE, TooLong, encode_edit, split_tag
+from datasets_se.errors import DataError
+from datasets_se.examples import SPLIT_WORD, Example, example, one_of
+from datasets_se.hunks import as_hunk
 from datasets_se.reading import aligned, plain_name
-from datasets_se.sources.upstream import SPLIT_WORD, TABLE, Rows, Upstream, label_in, text_in
+from datasets_se.sources.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.tables import TABLE
 
 _VULREPAIR_FILE = rf"(?:cve_fixes_)?{SPLIT_WORD}(?:-[\w-]+|_(.+))?{TABLE}"
 _VULREPAIR_POOL, _VULREPAIR_VALID, _VULREPAIR_SEED = 6776, 0.1238, 42
@@ -16,7 +20,7 @@ _VULREPAIR_POOL, _VULREPAIR_VALID, _VULREPAIR_SEED = 6776, 0.1238, 42
 
 def first_cwe(text: object) -> str:
     """From `CWE-787`, `787` or a list such as `['CWE-787', 'CWE-20']`."""
-    match = re.search(r"CWE[-_ ]?(\d+)|^\s*(\d+)\s*$", str(text), re.IGNORECASE)
+    match = re.search(r"CWE[-_ ]?(\d+)|^\s*(\d+)(?:\.0)?\s*$", str(text), re.IGNORECASE)
     return f"CWE-{match[1] or match[2]}" if match else UNKNOWN_CWE
 
 
@@ -25,7 +29,11 @@ def encoded(
 ) -> Iterator[Example]:
     """The example for a raw function and its fix, unless they have to be dropped."""
     cwe = first_cwe(meta.get("cwe"))
-    source, target = encode_edit(buggy, fixed, upstream.source.language, cwe=cwe)
+    try:
+        source, target = encode_edit(buggy, fixed, upstream.source.language, cwe=cwe)
+    except TooLong:
+        upstream.writer.drop(id, "too long")
+        return
     if source == cwe or not fixed.strip():
         upstream.writer.drop(id, "empty")
     elif not target:
@@ -45,13 +53,11 @@ def _tagged(id: str, source: str, target: str, origin: str, cve: str, cwe: str) 
 
 
 def vulrepair(upstream: Upstream) -> Rows:
-    if upstream.find(r".*[._]src\.txt"):
+    if upstream.find(r".*[._]src\.txt") and not upstream.variant:
         yield from vrepair(upstream)
         return
     spool, sizes = upstream.writer.spool(), {"train": 0, "valid": 0}
-    for split, id, place, record in upstream.tables(_variant(upstream), ["source", "target"]):
-        columns = ("source", "target", "project_and_commit_id", "cve_id", "cwe_id")
-        row = _tagged(id, *(text_in(record, column, place) for column in columns))
+    for split, row in _vulrepair_rows(upstream):
         sizes[str(split)] = sizes.get(str(split), 0) + 1
         if split == "train":
             spool.add(row)
@@ -72,6 +78,24 @@ def vulrepair(upstream: Upstream) -> Rows:
     )
 
 
+def _vulrepair_rows(upstream: Upstream) -> Rows:
+    """In the diff and prompt variants a row is a hunk, and `group` names its function."""
+    columns = ("source", "target", "project_and_commit_id", "cve_id", "cwe_id")
+    table = upstream.tables(_variant(upstream), ["source", "target"])
+    for (split, group), together in groupby(table, key=lambda row: (row[0], row[3].get("group"))):
+        rows = (
+            _tagged(id, *(text_in(record, column, place) for column in columns))
+            for _, id, place, record in together
+        )
+        if group is None:
+            yield from ((split, row) for row in rows)
+            continue
+        hunks = list(rows)
+        for number, row in enumerate(hunks, 1):
+            row["id"] = f"{split}-{group}" if split else str(group)
+            yield split, as_hunk(row, number, len(hunks), row["input"], str(row["target"]))
+
+
 def _variant(upstream: Upstream) -> list[Path]:
     """The files of one of the second study's variants, such as cve_fixes_test_no_ctx.csv."""
     variants: dict[str, list[Path]] = {}
@@ -79,6 +103,11 @@ def _variant(upstream: Upstream) -> list[Path]:
         match = re.fullmatch(_VULREPAIR_FILE, plain_name(path), re.IGNORECASE)
         variants.setdefault(match[1] or "" if match else "", []).append(path)
     if not variants:
+        if upstream.variant:
+            raise DataError(
+                f"{upstream.place} has no file like cve_fixes_test_{upstream.variant}.csv. "
+                "Give the second study's data folder with --from, or use `se data transform`."
+            )
         return list(upstream.files) if len(upstream.files) == 1 else []
     chosen = upstream.variant or ("" if len(variants) > 1 else next(iter(variants)))
     if chosen or "" not in variants:
