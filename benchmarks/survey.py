@@ -7,6 +7,7 @@ import sys
 
 sys.path.append(sys.path.pop(0))
 
+import functools
 import itertools
 import json
 import os
@@ -34,22 +35,28 @@ def ours(keywords, store):
     return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
 
 
-def pdfgrep(keywords):
-    command = ["pdfgrep", "-i", "-o", "-H", "-f", keywords, *PDFS]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+def pdfgrep(*patterns):
+    """The file and text of each match."""
+    command = ["pdfgrep", "-i", "-o", "-H", *patterns, *PDFS]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    return {(file, hit.lower()) for file, _, hit in (line.rpartition(":") for line in lines)}
 
 
-def check(our_output, their_output):
+@functools.cache
+def distinctive_hits():
+    """Asked apart: among the 17, pdfgrep would report GraphCodeBERT as BERT."""
+    return pdfgrep("|".join(DISTINCTIVE))
+
+
+def check(our_output, their_hits):
     papers = {paper["file"]: paper for paper in json.loads(our_output)["papers"]}
     assert sorted(papers) == sorted(map(str, PDFS)), "a paper is missing"
     assert all(paper["status"] != "unreadable" for paper in papers.values())
-    hits = [line.rpartition(":") for line in their_output.splitlines()]
-    wanted = [
-        (f, word) for f, _, hit in hits for word in DISTINCTIVE if hit.lower() == word.lower()
-    ]
-    assert wanted, "pdfgrep found nothing to compare"
-    for file, word in wanted:
-        assert word in {quote["name"] for quote in papers[file]["evidence"]}, f"{word} in {file}"
+    included = {file for file, paper in papers.items() if paper["status"] == "included"}
+    assert included and included <= {file for file, _ in their_hits}, "we found what is not there"
+    assert distinctive_hits(), "pdfgrep found nothing to compare"
+    for file, word in distinctive_hits():
+        assert word in {quote["name"].lower() for quote in papers[file]["evidence"]}, (file, word)
 
 
 def main():
@@ -68,8 +75,8 @@ def main():
             return ours(changed, warm)
 
         sides = {
-            "cold": (lambda: ours(original, next(stores)), lambda: pdfgrep(original)),
-            "cached": (after_a_change, lambda: pdfgrep(changed)),
+            "cold": (lambda: ours(original, next(stores)), lambda: pdfgrep("-f", original)),
+            "cached": (after_a_change, lambda: pdfgrep("-f", changed)),
         }
         cases = [
             race(name, "pdfgrep -i", ours=mine, baseline=theirs, check=check, repeats=REPEATS)

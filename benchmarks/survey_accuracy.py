@@ -1,14 +1,22 @@
 """How well the survey's labels agree with those in ../shared/survey.
 
-The rules were written from the other two thirds of the rows; `held_out` is the third, chosen by a
-hash, that was set aside unread.
+Usage: python benchmarks/survey_accuracy.py [FOLDER]
+
+The rules were developed on these rows, so expect less on others.
 """
 
+import sys
+
+sys.path.append(sys.path.pop(0))
+
 import csv
-import hashlib
+import json
 import re
 import tempfile
+from collections import Counter
 from pathlib import Path
+
+from harness import SHARED
 
 import survey
 
@@ -23,14 +31,13 @@ TEN = {name: name for name in SAME_NAME} | {
     "Bug Detection": "Vulnerability Detection",
     "Vulnerability Detection/Classification": "Vulnerability Detection",
 }
+ABSTRACT = re.compile(
+    r"^(?:\s*abstract\s*=|AB  -)(.*?)^(?=\s*\w+\s*=\s*\{|\}|\w\w  -)", re.M | re.S
+)
 COUNTS_NEITHER_WAY = {
     "Vulnerability Repair": "Program Repair",
     "Program Synthesis": "Code Generation",
 }
-
-
-def is_held_out(key):
-    return hashlib.sha256(key.encode()).digest()[0] % 3 == 0
 
 
 def agreement(pairs):
@@ -48,17 +55,12 @@ def agreement(pairs):
     }
 
 
-def whole_and_held_out(pairs):
-    held_out = [pair for key, pair in pairs.items() if is_held_out(key)]
-    return {"all": agreement(list(pairs.values())), "held_out": agreement(held_out)}
-
-
 def rows_of(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
-def score_papers(folder, cache=None):
+def score_papers(folder, cache):
     labels = {row["file"]: row for row in rows_of(folder / "papers" / "labels.csv")}
     keywords = set((folder / "keywords.txt").read_text().split())
 
@@ -77,9 +79,9 @@ def score_papers(folder, cache=None):
         families = {re.sub(r"^GPT-\d.*", "GPT", name) for name in named}
         used_with_list[file] = (set(listed[file].models_used), families & keywords)
     return {
-        "included": whole_and_held_out(included),
-        "models_used": whole_and_held_out(used),
-        "models_used_with_keywords": whole_and_held_out(used_with_list),
+        "included": agreement(included.values()),
+        "models_used": agreement(used.values()),
+        "models_used_with_keywords": agreement(used_with_list.values()),
     }
 
 
@@ -102,13 +104,44 @@ def score_applications(folder, taxonomy=None):
         ours = {TEN[name] for name in found if name in TEN}
         ours -= {same for label, same in COUNTS_NEITHER_WAY.items() if label in filed} - filed
         pairs[row["title"]] = (ours, filed & set(TEN.values()))
-    return whole_and_held_out(pairs)
+    return agreement(pairs.values())
+
+
+def account_for_exports(folder):
+    """Each export's entries, counted without our parser, beside what became of them."""
+    accounts = {}
+    for path in sorted((folder / "bib").glob("*.[br]i[bs]")):
+        text, result = path.read_text(encoding="utf-8-sig"), survey.count(path)
+        written = {words_of(abstract) for abstract in ABSTRACT.findall(text)}
+        kept = [words_of(paper.abstract) for paper in result.papers if paper.abstract]
+        accounts[path.name] = {
+            "entries": len(re.findall(r"(?m)@\w+\{[^,\s]*,\s*$|^TY  -", text)),
+            "papers": len(result.papers),
+            "duplicates": sum(len(paper.sources) - 1 for paper in result.papers),
+            **Counter(entry.kind for entry in result.skipped),
+            "abstracts": len(kept),
+            "whole_abstracts": sum(words in written for words in kept),
+        }
+    return accounts
+
+
+def words_of(text):
+    """The plain words, which no decoding of LaTeX or HTML should change."""
+    text = re.sub(r"\\[a-zA-Z]+|&\w+;|</?\w+>", " ", text)
+    return tuple(re.findall(r"[a-z]{4,}", text))
 
 
 def score(folder):
     apart = '[applications."Code Completion"]\nwithin = ""'
+    with tempfile.TemporaryDirectory() as cache:
+        papers = score_papers(folder, cache)
     return {
-        **score_papers(folder),
+        **papers,
         "applications": score_applications(folder),
         "applications_with_completion_apart": score_applications(folder, apart),
+        "exports": account_for_exports(folder),
     }
+
+
+if __name__ == "__main__":
+    print(json.dumps(score(Path(sys.argv[1]) if sys.argv[1:] else SHARED / "survey"), indent=1))

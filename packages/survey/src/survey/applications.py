@@ -9,10 +9,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from survey.document import Document
 from survey.hits import hit_at
-from survey.matching import Matcher
+from survey.matching import Matcher, Span
 from survey.papers import Evidence
 from survey.taxonomy import Application
 from survey.usage import OWN_VOICE
@@ -21,8 +22,14 @@ _WORDS_APART = {"title": 8, "abstract": 3}
 _ENOUGH = 2.0
 _SHARE_OF_BEST = 0.7
 _QUOTES_FROM_BODY = 3
-_EVALUATED_ON = re.compile(r"\btasks\b|downstream")
+_EVALUATED_ON = re.compile(r"\btasks\b|\bapplications\b|downstream")
+_IN_PASSING = re.compile(r"\b(?:such as|like|including|e\.g\.)[^;]*$")
 _JOINED = re.compile(r" (?:\w+(?:ion|ing|sis|air|rch),? )+(?:and|&) | (?:and|&) \w+ing ")
+# These name the tool and not its task, so their words are no side of a `near` rule.
+_THE_TOOL = re.compile(
+    r"generative|(?:source )?code (?:large |pre ?trained )?(?:language )?(?:model|llm)s?"
+    r"|(?:model|llm)s? (?:of|for|trained on) (?:source )?code(?! \w+(?:ion|ing|sis|air|rch)\b)"
+)
 _OWN_SECTIONS = ("introduction", "body", "discussion", "conclusion")
 
 
@@ -59,7 +66,7 @@ class TaskFinder:
     def find(self, document: Document, folded: str) -> Tasks:
         clues = [
             _Clue(name, start, end, document.section_at(start).kind, is_term=True)
-            for (start, end), names in self._terms.find(folded)
+            for (start, end), names in _heads(self._terms.find(folded))
             for name in names
         ]
         for section in _WORDS_APART:
@@ -70,12 +77,12 @@ class TaskFinder:
                 for clue in self._near(folded[start:end], start, section)
             ]
             clues += self._not_void(near, named)
-        chosen = _choose(clues, document, folded)
+        chosen, is_firm = _choose(clues, document, folded)
         evidence = tuple(quote for name in chosen for quote in _quotes(name, clues, document))
         is_doubtful = not any(c.name in chosen and c.section in _WORDS_APART for c in clues)
-        if not chosen:
-            evidence = tuple(self._hinted(document, folded))[:1]
-            chosen = [quote.name for quote in evidence]
+        if not is_firm and (hint := next(self._hinted(document, folded), None)):
+            is_doubtful = is_doubtful or hint.name not in chosen
+            chosen, evidence = [hint.name], (hint, *(q for q in evidence if q.name == hint.name))
         found = self._with_wider(chosen)
         # A wider application rests on the quotations of the narrower one.
         for name in found[len(chosen) :]:
@@ -94,7 +101,8 @@ class TaskFinder:
 
     def _near(self, folded: str, offset: int, section: str) -> Iterator[_Clue]:
         last: dict[tuple[str, int, int], tuple[int, int]] = {}
-        for (start, end), keys in self._sides.find_all(folded):
+        task_words = _THE_TOOL.sub(lambda tool: "_" * len(tool[0]), folded)
+        for (start, end), keys in self._sides.find_all(task_words):
             for name, rule, side in keys:
                 last[name, rule, side] = start, end
                 if (other := last.get((name, rule, 1 - side))) and other[1] <= start:
@@ -130,7 +138,15 @@ class TaskFinder:
         return found
 
 
-def _choose(clues: list[_Clue], document: Document, folded: str) -> list[str]:
+def _heads(found: list[tuple[Span, list[str]]]) -> Iterator[tuple[Span, list[str]]]:
+    """Of terms that share a word, the last names the task: "generated code summaries"."""
+    for (span, names), following in zip_longest(found, found[1:]):
+        if not following or following[0].start >= span.end:
+            yield span, names
+
+
+def _choose(clues: list[_Clue], document: Document, folded: str) -> tuple[list[str], bool]:
+    """The applications, and whether they rest on more than one naming in an abstract."""
     scores: dict[str, float] = defaultdict(float)
     in_body: dict[str, int] = defaultdict(int)
     listed = []
@@ -138,6 +154,8 @@ def _choose(clues: list[_Clue], document: Document, folded: str) -> list[str]:
         if clue.section == "abstract":
             low, high = document.sentence_at(clue.start, clue.end)
             own = OWN_VOICE.search(folded, low, high)
+            if not own and _IN_PASSING.search(folded, low, clue.start):
+                continue
             scores[clue.name] += (2 if own else 1) * (1 if clue.is_term else 0.5)
             if clue.is_term and own and _EVALUATED_ON.search(folded, low, high):
                 listed.append(clue.name)
@@ -146,13 +164,13 @@ def _choose(clues: list[_Clue], document: Document, folded: str) -> list[str]:
         elif clue.section in _OWN_SECTIONS:
             in_body[clue.name] += 1
     if titled := [clue.name for clue in clues if clue.section == "title"]:
-        return list(dict.fromkeys(titled))
+        return list(dict.fromkeys(titled)), True
     for name, count in in_body.items():
         scores[name] += math.log2(count)
     best = max(scores.values(), default=0)
     floor = max(_SHARE_OF_BEST * best, _ENOUGH if document.page_starts else 1)
     ranked = sorted(scores, key=lambda name: -scores[name])
-    return [name for name in ranked if scores[name] >= floor or name in listed]
+    return [name for name in ranked if scores[name] >= floor or name in listed], best >= _ENOUGH
 
 
 def _quotes(name: str, clues: list[_Clue], document: Document) -> Iterator[Evidence]:

@@ -8,9 +8,11 @@ from typing import Any
 
 from survey.papers import Paper
 from survey.records import Record
+from survey.textfiles import MAX_LINE_LENGTH
 
 OUTPUT_MARK = "% The included papers of a t4se survey."
 _MAX_NESTING = 50
+_MAX_PARTS = 100
 _BARE_WORD = re.compile(r"[^\s#{}\",=]+")
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_"}
@@ -62,6 +64,11 @@ def _value(raw: str, strings: Mapping[str, str]) -> str:
             end = _closing(rest)
             part = rest[1 : end - 1]
         parts.append(part)
+        # Each @string could otherwise double the one before it.
+        if len(parts) > _MAX_PARTS or sum(map(len, parts)) > MAX_LINE_LENGTH:
+            raise ValueError(
+                f"a field has over {_MAX_PARTS} parts or {MAX_LINE_LENGTH:,} characters"
+            )
         rest = rest[end:].strip()
         if rest and not rest.startswith(("#", "%")):
             raise ValueError(f"a comma is missing before '{rest.split()[0][:30]}'")

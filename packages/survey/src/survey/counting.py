@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,10 +49,11 @@ def count(
     records = [e for found in entries.values() for e in found if isinstance(e, Record)]
 
     pdfs = []
-    for extracted in extract(files, Path(cache) if cache else None, time_limit):
-        pdfs.append(_screen(extracted, screener))
-        if progress:
-            progress("Reading PDFs", len(pdfs), len(files))
+    with closing(extract(files, Path(cache) if cache else None, time_limit)) as texts:
+        for extracted in texts:
+            pdfs.append(_screen(extracted, screener))
+            if progress:
+                progress("Reading PDFs", len(pdfs), len(files))
     groups, papers = merge(records, pdfs), []
     for group in groups:
         papers.append(_paper(group, screener, main_track))

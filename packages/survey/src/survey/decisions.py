@@ -14,6 +14,10 @@ from survey.textfiles import read_table, read_text
 from survey.venues import known_venue
 
 FORMAT = 1
+# A spreadsheet may quote the line and pad it with separators.
+_VERSION_LINE = re.compile(
+    r'^[ "#]*format[ ":=,;\t]+(\d+)[ ",;|\t]*$', re.IGNORECASE | re.MULTILINE
+)
 _LISTS = ("applications", "models_used", "models_mentioned", "datasets")
 _COLUMNS = ("paper", "status", "reason", *_LISTS, "venue", "year", "track", "title", "note")
 _CHOICES = {
@@ -34,7 +38,7 @@ class Decision:
 
 def read_decisions(path: Path) -> list[Decision]:
     text = read_text(path)
-    version = re.search(r"^\W*format\W+(\d+)", text, re.IGNORECASE | re.MULTILINE)
+    version = _VERSION_LINE.search(text)
     if version and int(version[1]) > FORMAT:
         raise SurveyError(
             f"{path} has format {version[1]}, and this release reads up to format {FORMAT}."

@@ -10,8 +10,6 @@ from survey.cleaning import clean_pages, plain
 from survey.records import title_key
 from survey.sections import Section, find_sections
 
-__all__ = ["Document", "Section", "from_abstract", "from_pages"]
-
 _REACH = 320  # tables and listings have no full stops, so a sentence is cut this far from its hit
 _SENTENCE_END = re.compile(
     r"[.?!](?<!\bal\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!Fig\.)(?<!\b[A-Z]\.)"
@@ -63,10 +61,8 @@ class Document:
         return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
 
     def _span(self, index: int) -> tuple[int, int]:
-        last = index + 1 == len(self.sections)
-        return self.sections[index].start, len(self.text) if last else self.sections[
-            index + 1
-        ].start
+        start, *following = (section.start for section in self.sections[index : index + 2])
+        return start, following[0] if following else len(self.text)
 
 
 def from_abstract(title: str, abstract: str) -> Document:

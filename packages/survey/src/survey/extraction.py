@@ -7,15 +7,16 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from survey.document import Document, Section, from_pages
+from survey.document import Document, from_pages
 from survey.errors import SurveyError
+from survey.sections import Section
 from survey.textfiles import write_whole
 
 MAX_PDF_BYTES = 200_000_000
@@ -41,6 +42,7 @@ class Reader:
     def __init__(self, time_limit: float = TIME_LIMIT) -> None:
         self._time_limit = time_limit
         self._process: subprocess.Popen[str] | None = None
+        self._closed = False
 
     def read(self, path: Path) -> Document | str:
         """The document, or the reason why the file has none."""
@@ -65,35 +67,45 @@ class Reader:
             reply = {"error": "damaged: it crashed the PDF reader or used up its memory"}
             if not timer.is_alive():
                 reply = {"error": f"too slow: not read within {self._time_limit:g} seconds"}
-            self.close()
+            self._kill()
         finally:
             timer.cancel()
         return reply
 
     def _start(self) -> subprocess.Popen[str]:
+        script = Path(__file__).with_name("pdf_worker.py")
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("pdf_worker.py"))],
+            [sys.executable, "-P", str(script), str(self._time_limit)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
         )
+        if self._closed:  # by another thread, meanwhile
+            self._kill()
         # Otherwise a broken installation would pass for a folder of damaged files.
         if not process.stdout or process.stdout.readline() != "ready\n":
             raise SurveyError("The PDF reader did not start. Reinstall pypdfium2.")
         return process
 
     def close(self) -> None:
+        self._closed = True
+        self._kill()
+
+    def _kill(self) -> None:
         process, self._process = self._process, None
         if process:
-            with suppress(OSError), process:
+            with suppress(OSError, ValueError), process:
                 process.kill()
 
 
 def extract(
     paths: Sequence[Path], cache: Path | None, time_limit: float = TIME_LIMIT
-) -> Iterator[Extracted]:
-    """Each file's text or problem, in order. Few documents are in memory at any time."""
+) -> Generator[Extracted, None, None]:
+    """Each file's text or problem, in order. Few documents are in memory at any time.
+
+    Close the generator, or an interrupted caller waits for the files that are under way.
+    """
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     readers = [Reader(time_limit) for _ in range(min(cores, 1 + len(paths) // _FILES_PER_PROCESS))]
     idle: queue.LifoQueue[Reader] = queue.LifoQueue()
@@ -116,11 +128,6 @@ def extract(
         pool.shutdown(wait=False, cancel_futures=True)
         for reader in readers:
             reader.close()
-
-
-def read_one(path: Path) -> Document | str:
-    with closing(Reader()) as reader:
-        return reader.read(path)
 
 
 def _extract_one(path: Path, cache: Path | None, reader: Reader) -> Extracted:

@@ -12,6 +12,7 @@ from survey.papers import Evidence, Kind, Role
 from survey.sections import Section
 from survey.taxonomy import Name
 
+MAX_HITS = 1000  # of one name in one paper; more would change no label
 _CONTEXT_REACH = 130
 _SHARE_IN_CONTEXT = 0.2
 _MACHINE_LEARNING = re.compile(
@@ -83,7 +84,7 @@ class Finder:
                 if name.reported or not name.generic:
                     reached = end
         return {
-            name: self._sift(self.names[name], found, document, folded)
+            name: self._sift(self.names[name], found[:MAX_HITS], document, folded)
             for name, found in spans.items()
         }
 

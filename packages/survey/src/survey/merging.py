@@ -78,7 +78,8 @@ class _Index:
         group.records.append(record)
         self._register(group, key, record.doi)
         for name in re.findall(r"[^/\\:;]+\.pdf", record.details.get("file", "").lower()):
-            self._by_file_name[name].append(group)
+            if not any(other is group for other in self._by_file_name[name]):
+                self._by_file_name[name].append(group)
 
     def add_pdf(self, pdf: Pdf) -> None:
         group = self._by_digest.get(pdf.digest) or self._match(pdf) or self._new_group()

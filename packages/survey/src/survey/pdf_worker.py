@@ -4,6 +4,7 @@ It runs as a script and imports nothing of the package, so that it starts quickl
 of its own, it can be killed when a file takes too long, and a crash in PDFium costs one file.
 """
 
+import faulthandler
 import json
 import sys
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import pypdfium2 as pdfium
 
 MAX_PAGES = 2000
-MAX_CHARACTERS = 20_000_000
+MAX_CHARACTERS = 10_000_000
 MAX_MEMORY_BYTES = 4 * 2**30
 _TITLE_LINES = 25
 
@@ -51,7 +52,7 @@ def _line_heights(layer: Any, text: str) -> list[float]:
     return heights
 
 
-def _serve() -> None:
+def _serve(time_limit: float) -> None:
     if sys.platform == "linux":
         import resource
 
@@ -61,14 +62,17 @@ def _serve() -> None:
     sys.stdout.write("ready\n")
     sys.stdout.flush()
     for line in sys.stdin:
+        # The parent kills this process at the limit, unless it has been killed itself.
+        faulthandler.dump_traceback_later(time_limit + 1, exit=True)
         try:
             reply = _read(json.loads(line))
         except pdfium.PdfiumError as error:
             locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
             reply = {"error": "encrypted: it needs a password" if locked else "damaged or cut off"}
+        faulthandler.cancel_dump_traceback_later()
         sys.stdout.write(json.dumps(reply) + "\n")
         sys.stdout.flush()
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(float(sys.argv[1]))

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from survey.matching import Matcher, fold
 from survey.merging import merge
 from survey.papers import Progress
 from survey.records import Record
-from survey.taxonomy import load_taxonomy
+from survey.taxonomy import Name, load_taxonomy
 
 _FEWEST_HITS = 3
 _WORD = re.compile(r"(?<![\w/.-])[A-Za-z][A-Za-z\d]*(?:[.-][A-Z\d][A-Za-z\d]*)*\+?")
@@ -55,18 +56,26 @@ def suggest(
     known = load_taxonomy(Path(taxonomy) if taxonomy else None)
     wanted = as_keywords(keywords)
     models = select(known.models, wanted) if wanted else known.models
+    documents = _documents(as_paths(paths), Path(cache) if cache else None, time_limit, progress)
+    with closing(documents):
+        return _missed(documents, models, known.datasets)
+
+
+def _missed(
+    documents: Iterable[Document], models: Mapping[str, Name], datasets: Mapping[str, Name]
+) -> list[Suggestion]:
     finder = Finder(models)
-    covered = Matcher((t, 0) for n in (*models.values(), *known.datasets.values()) for t in n.terms)
+    covered = Matcher((t, 0) for n in (*models.values(), *datasets.values()) for t in n.terms)
     hits: dict[str, list[int]] = defaultdict(list)
     examples: dict[str, str] = {}
     model_like = set()
-    for document in _documents(
-        as_paths(paths), Path(cache) if cache else None, time_limit, progress
-    ):
+    for document in documents:
         folded, here = fold(document.text), Counter[str]()
         for name, found in finder.find(document, folded).items():
             if not (models[name].reported or models[name].generic):
-                for hit in (hit for hit in found if not hit.coincidence):
+                for hit in found:
+                    if hit.coincidence or hit.section.kind == "references":
+                        continue
                     here[name] += 1
                     model_like.add(name)
                     examples.setdefault(name, hit.before[-35:] + hit.spelled + hit.after[:35])
@@ -101,7 +110,7 @@ def _candidates(document: Document, taken: set[int]) -> Iterator[tuple[str, str,
 
 def _documents(
     paths: Sequence[Path], cache: Path | None, time_limit: float, progress: Progress | None
-) -> Iterator[Document]:
+) -> Generator[Document, None, None]:
     files, exports = discover(paths)
     records = [e for export in exports for e in read_bibliography(export) if isinstance(e, Record)]
     seen: set[str | None] = set()

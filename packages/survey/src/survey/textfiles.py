@@ -6,12 +6,15 @@ import os
 import re
 import threading
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from survey.errors import SurveyError
 
-MAX_TEXT_BYTES = 500_000_000
+MAX_TEXT_BYTES = 200_000_000
+MAX_LINE_LENGTH = 1_000_000
 _ROWS_ABOVE_HEADER = 20
 
 Row = tuple[int, dict[str, str]]
@@ -30,6 +33,11 @@ def read_text(path: Path) -> str:
         raise SurveyError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
     if "\0" in text:
         raise SurveyError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    for line, content in enumerate(text.split("\n"), 1):
+        if len(content) > MAX_LINE_LENGTH:
+            raise SurveyError(
+                f"{path}, line {line}: over {MAX_LINE_LENGTH:,} characters. Is this the right file?"
+            )
     return unicodedata.normalize("NFC", text)
 
 
@@ -59,7 +67,7 @@ def read_table(
         return None
     _, _, _, header, rows = min(candidates, key=lambda candidate: candidate[:3])
     names = [name or f"column_{i + 1}" for i, name in enumerate(header)]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise SurveyError(f"{path} has two columns named '{repeated[0]}'. Rename or remove one.")
     return names, [
         (line, {**dict(zip(names, cells, strict=False)), "": "".join(cells[len(names) :])})
@@ -69,26 +77,29 @@ def read_table(
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    # Scopus puts a paper's whole reference list in one cell.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+    lines = io.StringIO(text).readlines()
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    reader, line = read(lines), 1
     try:
         for cells in reader:
             # A quote that is never closed would silently swallow the rows below it.
-            if reader.line_num > line and text.count('"') % 2 and text.endswith(cells[-1]):
-                raise csv.Error("a quote is not closed")
+            if reader.line_num > line:
+                list(read(lines[line - 1 : reader.line_num], strict=True))
             if any(cell.strip() for cell in cells):
                 yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
-        raise SurveyError(f"{path}, line {line}: {error}. Mend that row.") from error
+        raise SurveyError(f"{path}, line {line}: a quote is not closed. Mend that row.") from error
 
 
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file that takes its name only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.partial")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.partial")
     try:
-        partial.write_bytes(content)
-        partial.replace(path)
+        draft.write_bytes(content)
+        draft.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

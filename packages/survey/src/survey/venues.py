@@ -128,6 +128,7 @@ def place_of_folder(path: Path) -> Place:
 
 
 def doi_of_page(page: str) -> str | None:
+    page = re.sub(r"(10\.1007/978[\d-]+) (?=\d)", r"\1_", page)  # LNCS draws its _ as a rule
     dois = (find_doi(line) for line in page.split("\n") if "10." in line)
     # A DOI that a line break has cut short ends at a mark, or has no digit after its prefix.
     whole = (doi for doi in dois if doi and re.search(r"/.*\d.*\w$", doi))

@@ -16,6 +16,7 @@ from survey import Evidence, Paper, Survey
 _CLOSE_CALLS_SHOWN = 15
 _QUOTES_SHOWN = 4
 _WIDTH = 100
+_TITLE_WIDTH = 45
 
 
 def print_problems(survey: Survey) -> None:
@@ -34,12 +35,21 @@ def print_summary(summary: Summary) -> None:
         table = summary.tables[name]
         if name == "least_studied":
             _print_least_studied(table)
-        elif name == "close_calls" and (hidden := len(table.rows[_CLOSE_CALLS_SHOWN:])):
-            note = f"And {hidden} more; --out lists them all."
-            print_table(replace(table, rows=table.rows[:_CLOSE_CALLS_SHOWN], notes=[note]))
+        elif name == "close_calls" and table.rows:
+            print_table(_abridged(table))
         elif table.rows:
             print_table(table)
     say(summary.headline)
+
+
+def _abridged(close_calls: Table) -> Table:
+    rows = [
+        [paper, textwrap.shorten(str(title), _TITLE_WIDTH, placeholder="…"), *rest]
+        for paper, title, *rest in close_calls.rows[:_CLOSE_CALLS_SHOWN]
+    ]
+    hidden = len(close_calls.rows) - len(rows)
+    notes = [f"And {hidden} more; --out lists them all."] if hidden else []
+    return replace(close_calls, rows=rows, notes=notes)
 
 
 def _print_least_studied(table: Table) -> None:
@@ -79,7 +89,10 @@ def print_paper(paper: Paper, *, everything: bool) -> None:
     for heading in sorted(groups, key=lambda heading: not heading.endswith("(used)")):
         say()
         say(heading)
-        quotes = sorted(groups[heading], key=lambda quote: quote.role != "used")
+        sentences: dict[tuple[int | None, str], Evidence] = {}
+        for quote in sorted(groups[heading], key=lambda quote: quote.role != "used"):
+            sentences.setdefault((quote.page, quote.sentence), quote)
+        quotes = list(sentences.values())
         for quote in quotes if everything else quotes[:_QUOTES_SHOWN]:
             _print_quote(quote)
         if not everything and len(quotes) > _QUOTES_SHOWN:

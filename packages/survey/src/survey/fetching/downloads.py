@@ -65,7 +65,11 @@ class Downloader:
         abstract, settled = "", True
         tried = set()
         for service in ("record", *LOOKUPS):
-            found = self._look_up(service, record)
+            try:
+                found = self._look_up(service, record)
+            except NotAvailable as error:
+                problems.append(str(error))
+                continue
             abstract = abstract or found.abstract
             if service in self.stopped:
                 problems.append(self.stopped[service])
@@ -93,6 +97,8 @@ class Downloader:
         if service not in self.stopped:
             try:
                 return LOOKUPS[service](self._web, record) or Found()
+            except NotAvailable:
+                raise
             except FetchError as error:
                 self.stopped[service] = str(error)
         return Found()

@@ -60,7 +60,7 @@ def _dblp(web: Web, venue: Venue, year: int) -> Iterator[dict[str, str]]:
         seen: set[str] = set()
         total = 1
         while len(seen) < total:
-            query = {"q": f"stream:{stream}: year:{year}:", "format": "json"}
+            query = {"q": f"stream:streams/{stream}: year:{year}:", "format": "json"}
             page = web.ask("dblp", "/search/publ/api", {**query, "h": _PAGE, "f": len(seen)}, read)
             if page is None:
                 raise FetchError("DBLP's search is not at its address (status 404)")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from survey.fetching.web import Web
+from survey.fetching.web import NotAvailable, Web
 from survey.records import Record, title_key
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
@@ -68,7 +68,7 @@ def _arxiv(web: Web, record: Record) -> Found | None:
         for entry in feed.iter(f"{_ATOM}entry"):
             # An error, too, comes as a feed of one entry.
             if "/api/errors" in entry.findtext(f"{_ATOM}id", ""):
-                raise ValueError("an error")
+                raise NotAvailable("arXiv refused the search")
             if title_key(entry.findtext(f"{_ATOM}title", "")) == title_key(record.title):
                 pdfs = entry.findall(f"{_ATOM}link[@title='pdf']")
                 links = [Link(link.attrib["href"], "preprint") for link in pdfs]

@@ -38,7 +38,7 @@ SERVICES = {
 
 
 class NotAvailable(FetchError):
-    """A link has no PDF for us, and asking again would not change that."""
+    """A link or service has nothing for this paper, and asking again would not change that."""
 
 
 class _Patience(Retry):
@@ -93,7 +93,8 @@ class Web:
             ) from None
         if reply.status_code == 404:
             return None
-        is_page = b"<html" in reply.content[:2000].lower()
+        opening = reply.content[:2000].lstrip().lower()
+        is_page = not opening.startswith(b"{") and b"<html" in opening
         if reply.status_code == 429:
             raise FetchError(f"{service.title} still says that we call too often (status 429)")
         if is_page:
@@ -101,7 +102,9 @@ class Web:
                 f"{service.title} sent a web page or a bot check (status {reply.status_code})"
             )
         if reply.status_code != 200:
-            raise FetchError(f"{service.title} refused the request (status {reply.status_code})")
+            # 400 is about this request, so the next paper's may succeed.
+            kind = NotAvailable if reply.status_code == 400 else FetchError
+            raise kind(f"{service.title} refused the request (status {reply.status_code})")
         try:
             return read(reply.content)
         except (ValueError, KeyError, TypeError, AttributeError, SyntaxError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from se_cli.errors import StudyError
-from se_cli.files import write_json, write_text
+from se_cli.files import replacing, write_json, write_text
 from se_cli.report.survey import charts
 from se_cli.report.survey.page import page
 from se_cli.report.survey.summary import Summary
@@ -31,5 +31,6 @@ def write_folder(summary: Summary, folder: Path, inputs: Iterable[Path]) -> None
     write_text(folder / "included.bib", to_bibtex(included(summary.survey)))
     write_text(folder / PAGE, page(summary))
     for name, content in charts.charts(summary):
-        (folder / name).write_bytes(content)
+        with replacing(folder / name) as file:
+            file.buffer.write(content)
     write_json(folder / "survey.json", summary.as_json())

@@ -63,11 +63,11 @@ def summarize(survey: Survey, *, every_keyword: bool = False) -> Summary:
 
 def _close_calls(survey: Survey) -> Table:
     rows = [
-        [paper.id, paper.status, "; ".join(paper.close_calls.values())]
+        [paper.id, paper.title, paper.status, "; ".join(paper.close_calls.values())]
         for paper in survey.papers
         if paper.close_calls
     ]
-    return Table("close_calls", "Close calls", ["Paper", "Status", "In doubt"], rows)
+    return Table("close_calls", "Close calls", ["Paper", "Title", "Status", "In doubt"], rows)
 
 
 def _papers(survey: Survey) -> Table:
