@@ -104,7 +104,7 @@ def _run(
     file: Path, command: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool
 ) -> None:
     from se_cli import study as studies
-    from se_cli.report.study.documents import write_report
+    from se_cli.report.study.documents import remove_report, write_report
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
     from se_cli.study.bundle import check_destination
@@ -137,6 +137,7 @@ def _run(
     report = build_report(outcome, literature)
     study_printing.show_report(report, options.as_json)
     if options.out:
+        remove_report(options.out / "report")
         page = write_report(report, options.out / "report")
         warn(f"The report is {page}. Anyone can check it with: se eval verify {options.out}")
     if outcome.failed:

@@ -7,10 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from se_cli.files import write_text
 
 Value = str | int | float | None
+
+_IN_PLAIN_LATEX = re.compile(r"[ -~¡-·¹-ňŊ-žΑ-ΡΣ-Ωα-ω‐‒–—‘’“”„†‡•…‰′€™←-↕⇒⇔∀∃∈∑−∗∞∧∨∩∪≈≠≡≤≥⊂⊆]")
+_T1_ONLY = "«»„ÐÞðþĄąĐđĘęĮįŊŋŲų"
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,17 @@ def to_markdown(table: Table) -> str:
 
 
 def latex_text(value: Value) -> str:
+    """Text for any LaTeX document. A character that would need a package shows its code point."""
     from pylatexenc.latexencode import unicode_to_latex
 
-    text: str = unicode_to_latex(
-        shown(value), unknown_char_policy="unihex", unknown_char_warning=False
-    )
+    def spelled(character: str) -> str:
+        if not _IN_PLAIN_LATEX.match(character):
+            return rf"\texttt{{U+{ord(character):04X}}}"
+        command: str = unicode_to_latex(character, replacement_latex_protection="braces")
+        return rf"{{\fontencoding{{T1}}\selectfont{command}}}" if character in _T1_ONLY else command
+
+    plain = normalize("NFC", shown(value)).replace("\N{NON-BREAKING HYPHEN}", "-")
+    text = re.sub(r"[^A-Za-z0-9 .,()]", lambda found: spelled(found[0]), plain)
     # After a row's end LaTeX would read [ or * as an option; | is a dash in the default fonts.
     return re.sub(r"^[\[*]", r"{\g<0>}", text).replace("|", r"\textbar{}")
 

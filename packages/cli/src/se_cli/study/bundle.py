@@ -1,5 +1,6 @@
 """A study as a folder that a reviewer can check: references, predictions, settings and hashes."""
 
+import hashlib
 import math
 import re
 import shutil
@@ -23,7 +24,6 @@ from se_cli.study.results import Outcome, Results
 FORMAT = 1
 
 _INDEX, _RESULTS = "bundle.json", "results.json"
-_TOLERANCE = 1e-6
 
 R = TypeVar("R", bound=Record)
 
@@ -139,7 +139,7 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
     stored = read_bundle(folder)
     cells, hashes = stored.evidence.cells, _index(folder).sha256
     present = {file for cell in cells for file in cell.files if (folder / file).is_file()}
-    changed = {file for file in present if file_hash(folder / file) != hashes.get(file.as_posix())}
+    changed = {file for file in present if _hash(folder / file) != hashes.get(file.as_posix())}
     differences = [
         f"{cell.label}: {file.as_posix()} {'has changed' if file in present else 'is missing'}."
         for cell in cells
@@ -162,6 +162,11 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
     else:
         differences += _differences(cells, stored.results, fresh)
     return Verification(len(cells), len(stored.results.comparisons), differences)
+
+
+def _hash(path: Path) -> str:
+    """The file's hash as we wrote it, even after git on Windows has changed its line ends."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results) -> Iterator[str]:
@@ -197,7 +202,7 @@ def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results)
 
 def _same(a: Any, b: Any) -> bool:
     if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, abs_tol=_TOLERANCE)
+        return math.isclose(a, b, rel_tol=1e-7, abs_tol=1e-11)  # machines round differently
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
     if isinstance(a, list) and isinstance(b, list):

@@ -49,6 +49,12 @@ class Compute:
     cluster: str | None = None
     cluster_options: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if self.cluster not in (None, "slurm", "local"):
+            raise StudyError(f"There is no cluster {self.cluster!r}. Choose from: slurm, local.")
+        if self.cluster_options and not self.cluster:
+            raise StudyError("Cluster options need a cluster. Choose from: slurm, local.")
+
 
 def no_progress(label: str, done: int, total: int | None) -> None:
     pass
@@ -182,8 +188,6 @@ def _cluster_runner(cluster: str, options: Mapping[str, Any], logs: Path) -> Run
     import submitit
     from submitit.core.utils import FailedJobError, UncompletedJobError
 
-    if cluster not in ("slurm", "local"):
-        raise StudyError(f"There is no cluster kind {cluster!r}. Choose from: slurm, local.")
     try:
         executor = submitit.AutoExecutor(logs, cluster=cluster, slurm_max_num_timeout=_REQUEUES)
         executor.update_parameters(

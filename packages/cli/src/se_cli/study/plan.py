@@ -87,11 +87,24 @@ def chat_identity(settings: ChatSettings) -> dict[str, Any]:
 
 def plan(study: Study) -> list[Cell]:
     """Every cell of the study, in the order of its tables."""
-    return [
+    cells = [
         cell
         for experiment in study.experiments
         for cell in _cells(experiment, study.optional_conditions)
     ]
+    for cell in cells:
+        _check_candidates(cell)
+    return cells
+
+
+def _check_candidates(cell: Cell) -> None:
+    for metric in () if isinstance(cell.system, Path) else cell.metrics:
+        k = metric.removeprefix("accuracy@")
+        if k.isdecimal() and int(k) > cell.candidates:
+            raise StudyError(
+                f"metrics: {metric} needs more than the {cell.candidates} candidates of "
+                f"{cell.condition.name!r}. Raise decoding.beam, or use {BEAM_ACCURACY}."
+            )
 
 
 def _cells(experiment: Experiment, with_optional: bool) -> Iterator[Cell]:

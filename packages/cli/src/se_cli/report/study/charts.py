@@ -1,6 +1,7 @@
 """The charts of one task of a study, chosen by what the study varies."""
 
 import io
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import fill
@@ -59,7 +60,10 @@ def charts(view: TaskView) -> list[Chart]:
 def _saved(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
     file = io.BytesIO()
     undated = {"Date": None} if kind == "svg" else {"CreationDate": None}
-    figure.savefig(file, format=kind, metadata=undated)
+    with warnings.catch_warnings():
+        # A browser draws the SVG's text in its own fonts; the PDF shows a box.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=kind, metadata=undated)
     return file.getvalue()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from se_cli.files import write_text
+from se_cli.report.study.literature import MOST_USED
 from se_cli.report.study.records import numeric_tables
 from se_cli.report.study.sections import Report
 from se_cli.report.table import (
@@ -19,6 +20,7 @@ from se_cli.report.table import (
     to_markdown,
     write_tables,
 )
+from se_cli.study.schema import TASKS
 
 if TYPE_CHECKING:
     from se_cli.report.study.charts import Chart
@@ -102,6 +104,15 @@ def _diff(after: str, before: str) -> Iterator[tuple[str, str]]:
             yield "del", "".join(old[old_start:old_end])
         if change != "delete":
             yield "span" if change == "equal" else "ins", "".join(new[new_start:new_end])
+
+
+def remove_report(folder: Path) -> None:
+    """Remove an earlier report's tables and charts, whose names the next one may not repeat."""
+    ours = {"tables": (".csv", ".md", ".tex"), "charts": (".svg", ".pdf")}
+    for kind, suffixes in ours.items():
+        for path in (folder / kind).glob("*"):
+            if path.suffix in suffixes and path.name.startswith((*TASKS, MOST_USED)):
+                path.unlink()
 
 
 def write_report(report: Report, folder: Path) -> Path:

@@ -1,17 +1,20 @@
 """What papers use most, beside what scored best here."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from se_cli.errors import StudyError
+from se_cli.files import read_manifest
 from se_cli.report.study.tables import TaskView
 from se_cli.report.table import Table, Value
 
 Literature = Mapping[str, Sequence[Sequence[str]]]
 """For each task, the models that each included paper on it uses."""
+
+MOST_USED = "most-used-and-best"
+_SURVEY_FORMAT = 1
 
 # The survey's name for each task.
 APPLICATIONS = {
@@ -26,13 +29,14 @@ APPLICATIONS = {
 def read_literature(path: Path) -> Literature:
     """Read the folder that `se survey count --out` wrote, or its --json output."""
     file = path / "survey.json" if path.is_dir() else path
+    survey = read_manifest(file, _SURVEY_FORMAT)
     try:
-        papers = [p for p in json.loads(file.read_bytes())["papers"] if p["status"] == "included"]
+        papers = [p for p in survey["papers"] if p["status"] == "included"]
         return {
             task: [list(p["models_used"]) for p in papers if application in p["applications"]]
             for task, application in APPLICATIONS.items()
         }
-    except (ValueError, LookupError, TypeError) as error:
+    except (LookupError, TypeError) as error:
         raise StudyError(f"{file} is not the output of `se survey count`.") from error
 
 
@@ -61,7 +65,7 @@ def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
                 ]
             )
     return Table(
-        "most-used-and-best",
+        MOST_USED,
         "The most used model beside the highest scoring one",
         ["Task", "Most used", "Papers", "Its score", "Highest scoring", "Score", "Measure"],
         rows,

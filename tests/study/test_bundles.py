@@ -1,0 +1,98 @@
+import json
+import shutil
+
+import pytest
+
+from se_cli.files import file_hash
+from tests.study.conftest import read_rows, write_rows
+
+
+def edit_json(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def spoil_one_prediction(bundle):
+    [path] = bundle.glob("predictions/*-strong-*.jsonl")
+    rows = read_rows(path)
+    rows[0]["outputs"][0]["value"] = "wrong"
+    return write_rows(path, rows)
+
+
+def test_a_bundle_verifies_anywhere_without_the_store(se, bundle, tmp_path, monkeypatch):
+    monkeypatch.setenv("SE_HOME", str(tmp_path / "none"))
+    moved = shutil.move(bundle, tmp_path / "à revoir")
+    checked = se("eval", "verify", moved, "--json").json
+    assert (checked["verified"], checked["cells"]) == (True, 5)
+
+
+def test_one_changed_prediction_fails_and_is_named(se, bundle):
+    spoil_one_prediction(bundle)
+    checked = se("eval", "verify", bundle)
+    assert checked.status == 1
+    assert "strong, fixes: exact-match is stored as 75.000000 and comes to 72.500000" in checked.out
+    assert "has changed" in checked.out
+
+
+def test_a_matching_hash_does_not_hide_it(se, bundle):
+    path = spoil_one_prediction(bundle)
+    new = {f"predictions/{path.name}": file_hash(path)}
+    edit_json(bundle / "bundle.json", lambda index: index["sha256"].update(new))
+    assert se("eval", "verify", bundle).status == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda results: results["rows"][0]["measures"]["exact-match"].update(value=76.0),
+        lambda results: results["comparisons"][0].update(p_adjusted=0.01),
+        lambda results: results["comparisons"][1].update(p=1e-30),
+        lambda results: results["findings"][0].update(text="strong beats all."),
+    ],
+)
+def test_an_edited_result_fails(se, bundle, change):
+    edit_json(bundle / "results.json", change)
+    assert se("eval", "verify", bundle).status == 1
+
+
+@pytest.mark.parametrize("content", [None, "", "not JSON", "[1]\n", '{"id": "0"}\n'])
+def test_a_lost_or_ruined_file_is_named(se, bundle, content):
+    [path] = bundle.glob("references/*.jsonl")
+    path.unlink() if content is None else path.write_text(content)
+    checked = se("eval", "verify", bundle)
+    assert checked.status == 1
+    assert path.name in checked.out
+
+
+def test_line_ends_that_git_converts_do_not_fail_it(se, bundle):
+    for path in bundle.rglob("*.json*"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert se("eval", "verify", bundle).status == 0
+
+
+def test_a_bundle_cannot_name_files_outside_itself(se, bundle):
+    edit_json(bundle / "bundle.json", lambda index: index["sha256"].update({"../test.jsonl": ""}))
+    refused = se("eval", "verify", bundle)
+    assert refused.status == 2
+    assert "outside the bundle" in refused.err
+
+
+def test_a_folder_with_other_files_is_not_written_to(se, outside_study, tmp_path):
+    before = sorted(tmp_path.iterdir())
+    assert se("eval", "run", outside_study, "--out", tmp_path).status == 2
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_a_rewritten_bundle_keeps_nothing_stale_and_all_that_is_the_users(
+    se, outside_study, tmp_path
+):
+    out = tmp_path / "out"
+    se("eval", "run", outside_study, "--out", out)
+    (out / "report/tables/notes.txt").write_text("mine")
+    one = f"predictions=[{{name='only', file='{tmp_path}/weak.jsonl'}}]"
+    assert se("eval", "run", outside_study, "--out", out, "--set", one, "--set", "slices=[]").out
+    names = [path.name for path in out.rglob("*")]
+    assert [name for name in names if "strong" in name or "cwe" in name or "slices-" in name] == []
+    assert "notes.txt" in names
+    assert se("eval", "verify", out).status == 0

@@ -1,0 +1,94 @@
+import csv
+import io
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from se_cli.report.table import Table, latex_text, to_csv, to_latex, to_markdown
+from tests.study.conftest import answers, fix, write_rows
+
+NASTY = r"=cmd() <script>x</script> [red]a|b[/red] 50% $_#& \input{x} ../é 中"
+
+
+@pytest.fixture
+def report(se, outside_study, tmp_path):
+    """A study in which the title, a system's name, an input and an output are all markup."""
+    examples = [fix(n) | {"input": NASTY, "meta": {"cwe": NASTY}} for n in range(40)]
+    write_rows(tmp_path / "test.jsonl", examples)
+    write_rows(tmp_path / "weak.jsonl", answers([e | {"target": NASTY} for e in examples], 40))
+    text = outside_study.read_text().replace('"strong",', f"'{NASTY}',")
+    outside_study.write_text(text.replace('"Three repair tools"', f"'{NASTY}'"))
+    done = se("eval", "run", outside_study, "--out", tmp_path / "out")
+    assert done.status == 0, done.err
+    assert NASTY in done.out
+    return tmp_path / "out/report"
+
+
+def test_text_stays_text_in_every_format(report):
+    page = (report / "report.html").read_text()
+    assert page.count("<script>") == 1
+    assert "&lt;script&gt;x" in page
+    assert not re.search(r"""(src|href)=["']?(?!data:|#)[^"']""", page)
+    assert "<script>" not in (report / "report.md").read_text().replace(r"\<", "")
+    fields = [
+        field
+        for path in report.rglob("*.csv")
+        for row in csv.reader(io.StringIO(path.read_text()))
+        for field in row
+    ]
+    assert "'" + NASTY in fields
+    assert not [field for field in fields if field.startswith("=")]
+    names = [path.name for path in report.parent.rglob("*")]
+    assert all(re.fullmatch(r"[a-z0-9.-]+", name) for name in names)
+
+
+def compiled(source):
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", source.name]
+    done = subprocess.run(command, cwd=source.parent, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+@needs_latex
+def test_the_latex_report_compiles(report):
+    assert "Output written on report.pdf" in compiled(report / "report.tex")
+
+
+@needs_latex
+def test_a_table_compiles_with_booktabs_alone(tmp_path):
+    texts = [NASTY, "[1]", "*", *("".join(map(chr, range(n, n + 64))) for n in range(0, 9600, 64))]
+    table = to_latex(Table("t", NASTY, ["Text", "n"], [[text, 1] for text in texts], [NASTY]))
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "article.tex").write_text(start + table + r"\end{document}")
+    assert "Output written on article.pdf" in compiled(tmp_path / "article.tex")
+
+
+def test_latex_keeps_what_it_can_spell():
+    assert latex_text("Erdős, cafe\u0301 ≤ 5% 中") == (
+        r"Erd\H{o}s, caf\'e \ensuremath{\leq} 5\% \texttt{U+4E2D}"
+    )
+
+
+def test_a_tables_forms_agree():
+    table = Table("t", "Title", ["Name", "Score"], [["a|b\nc", -1.256], ["-x", None]])
+    assert to_csv(table) == 'Name,Score\r\n"a|b\nc",-1.256\r\n\'-x,\r\n'
+    assert "|---|--:|\n| a\\|b c | -1.26 |\n| -x | – |" in to_markdown(table)
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("terminal", "75.00 ["),
+        ("markdown", r"| strong | 75.00 \["),
+        ("csv", "strong,outside,,fixes,40,10,1,exact-match,75.0,"),
+        ("latex", r"strong & 75.00 ["),
+        ("html", "<td>strong</td><td>75.00 ["),
+    ],
+)
+def test_report_prints_each_format(se, bundle, form, expected):
+    assert expected in se("eval", "report", bundle, "--format", form).out

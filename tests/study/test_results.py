@@ -1,0 +1,68 @@
+"""What a study computes from predictions whose right scores are known."""
+
+import json
+
+import pytest
+
+from tests.study.conftest import answers, fix, write_rows
+
+
+@pytest.fixture
+def result(se, outside_study):
+    return se("eval", "run", outside_study, "--json").json
+
+
+def test_scores_stand_beside_those_on_the_clean_part(result):
+    found = {row["model"]: row["measures"]["exact-match"] for row in result["rows"]}
+    assert (found["strong"]["value"], found["weak"]["value"]) == (75, 10)
+    assert found["strong"]["clean"] == pytest.approx(100 * 20 / 30)
+    assert found["weak"]["clean"] == 0
+    low, high = found["strong"]["interval"]
+    assert 55 < low < 75 < high < 90
+
+
+def test_baselines_copy_and_look_up(result):
+    scores = sorted(cell["scores"]["exact-match"]["value"] for cell in result["baselines"])
+    assert scores == [0, 25]
+
+
+def test_tests_are_exact_and_corrected_together(result):
+    tests = [t for t in result["comparisons"] if t["question"] == "models" and t["is_main"]]
+    assert [test["difference"] for test in tests] == [2.5, 65, 62.5]
+    # With d examples that only one side gets right, McNemar's exact p is 2 / 2^d.
+    assert [test["p"] for test in tests] == pytest.approx([1, 2 / 2**26, 2 / 2**25], rel=1e-6)
+    assert tests[1]["p_adjusted"] == pytest.approx(3 * tests[1]["p"], rel=1e-6, abs=0)
+
+
+def test_findings_follow_from_the_tests(result):
+    findings = [finding["text"] for finding in result["findings"]]
+    assert findings[0] == (
+        'In "fixes", strong has the highest exact-match: it beats weak (by 65.00); '
+        "no evidence of a difference from close."
+    )
+    assert any("baseline in codebleu" in text and "beats weak" in text for text in findings)
+    assert findings[-1].startswith("10 of the 40 test examples")
+
+
+def test_changed_predictions_are_scored_again(se, outside_study, result):
+    write_rows(outside_study.with_name("weak.jsonl"), answers(list(map(fix, range(40))), 8))
+    again = se("eval", "run", outside_study, "--json").json
+    assert [cell["scores"]["exact-match"]["value"] for cell in again["cells"]] == [75, 72.5, 20]
+
+
+def test_predictions_that_lack_an_example_are_refused(se, outside_study):
+    write_rows(outside_study.with_name("weak.jsonl"), answers(list(map(fix, range(39))), 8))
+    refused = se("eval", "run", outside_study)
+    assert refused.status == 2
+    assert "weak.jsonl" in refused.err
+
+
+def test_the_most_used_model_stands_beside_the_best(se, outside_study, tmp_path):
+    def paper(status, *models):
+        return {"status": status, "applications": ["Bug Fixing"], "models_used": models}
+
+    papers = [paper("included", "Weak"), paper("included", "Weak", "T5"), paper("excluded", "T5")]
+    (tmp_path / "survey.json").write_text(json.dumps({"format": 1, "papers": papers}))
+    tables = se("eval", "run", outside_study, "--survey", tmp_path, "--json").json["tables"]
+    [row] = tables["most-used-and-best"]["rows"]
+    assert list(row.values())[1:6] == ["Weak", "2 of 2", 10, "strong", 75]
