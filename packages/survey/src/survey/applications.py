@@ -119,7 +119,7 @@ class TaskFinder:
             if not any(term.start <= clue.start and clue.end <= term.end for term in named)
         ]
         by_term = set(self._with_wider([clue.name for clue in named]))
-        by_rule = set(self._with_wider([clue.name for clue in near]))
+        by_rule = set(self._with_wider([clue.name for clue in near if not clue.is_joined]))
 
         def yields(name: str) -> bool:
             rivals = set(self._applications[name].unless)

@@ -45,7 +45,7 @@ _DETAILS = (
     "eprint",
     "eprinttype",
 )
-_VERBATIM = {"doi", "url", "ee", "file", "eprint"}
+_VERBATIM = {"doi", "url", "ee", "file", "eprint", "pages"}
 _TYPES = {
     "software": r"software|comp$|computer ?program|artifact",
     "dataset": r"data$|dataset|dbase",

@@ -14,6 +14,10 @@ OUTPUT_MARK = "% The included papers of a t4se survey."
 _MAX_NESTING = 50
 _MAX_PARTS = 100
 _BARE_WORD = re.compile(r"[^\s#{}\",=]+")
+_LIGATURE = re.compile(r"-(?=-)|'(?=')|[`!?](?=`)")  # TeX sets these pairs as one character
+_SYMBOL = re.compile(
+    r"[\u0370-\u03ff\u2190-\u22ff]"
+)  # Greek and mathematics: pdfLaTeX needs macros
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -47,6 +51,8 @@ def parse(text: str, verbatim: Collection[str]) -> Iterator[tuple[int, dict[str,
 def _fields(entry: Any, strings: Mapping[str, str], verbatim: Collection[str]) -> dict[str, str]:
     fields = {}
     for item in entry.fields:
+        if not item.key.split():
+            raise ValueError("a field has no name")
         name, value = item.key.lower().split()[-1], _value(item.value, strings)
         if name == "author":
             value = re.sub(r"\s+and\s+", ";", value)
@@ -88,7 +94,7 @@ def _closing(text: str) -> int:
 
 
 def _from_latex(value: str) -> str:
-    if "\\" not in value:
+    if "\\" not in value and not _LIGATURE.search(value):
         return value.replace("{", "").replace("}", "")
     # Exporters leave these bare, and as LaTeX a bare % would drop the rest of an abstract.
     value = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", value)
@@ -113,6 +119,15 @@ def _decoder() -> Any:
     context = latex2text.get_default_latex_context_db()
     context.add_context_category("survey", macros=macros, prepend=True)
     return latex2text.LatexNodes2Text(latex_context=context)
+
+
+def _to_latex(text: str) -> str:
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip().translate(_ESCAPES)
+    if not _SYMBOL.search(text):
+        return text
+    from pylatexenc.latexencode import unicode_to_latex
+
+    return _SYMBOL.sub(lambda s: unicode_to_latex(s[0], unknown_char_warning=False), text)
 
 
 def to_bibtex(papers: Iterable[Paper]) -> str:
@@ -153,7 +168,9 @@ def write_records(records: Iterable[Record]) -> str:
             **{n: record.details.get(n, "") for n in ("volume", "number", "pages", "publisher")},
             "abstract": record.abstract,
         }
-        fields = {name: " ".join(text.split()).translate(_ESCAPES) for name, text in texts.items()}
+        fields = {name: _to_latex(text) for name, text in texts.items()}
+        for name in ("title", "abstract"):
+            fields[name] = _LIGATURE.sub(r"\g<0>{}", fields[name])
         fields["title"] = f"{{{fields['title']}}}"  # keeps the capitals of names
         links = {"doi": record.doi or "", "url": record.details.get("url", "")}
         fields |= {name: re.sub(r"[\s{}\\]", "", link) for name, link in links.items()}

@@ -100,7 +100,8 @@ def _title(first_page: str, heights: Sequence[float], stated: str) -> str:
         last = first + 1
         while last < min(len(sizes), first + 4) and heights[last] >= 0.95 * sizes[first]:
             last += 1
-        if sum(size >= 0.95 * sizes[first] for size in sizes) > 6:  # all in one size
+        large = sum(size >= 0.95 * sizes[first] for size in sizes)
+        if large > 6 or large == sum(map(bool, sizes)):  # all in one size
             last = first + 1
         printed = " ".join(clean_pages(["\n".join(lines[first:last])])[0].split()).rstrip("*∗†⋆✩ ")
     key = title_key(stated)

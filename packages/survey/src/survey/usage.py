@@ -31,18 +31,22 @@ _SECTION_WEIGHTS = {
 }
 _USING = (
     r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
-    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:ose|se|sen)|initiali[sz]\w+"
-    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?|based on"
-    r"|adapt\w*"
-    r"|integrat\w+|incorporat\w+|f(?:ee|e)d|r[au]n|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+"
+    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:oses?|se|sen)|initiali[sz]\w+"
+    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?"
+    r"|based on|adapt\w*|takes? advantage of"
+    r"|integrat\w+|incorporat\w+|f(?:eeds?|ed)|r[au]ns?|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+"
     r"|includ(?:e|ed)|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+"
     r"|propos\w+|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?"
     r"|collect\w*|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
 )
 _VERB = re.compile(rf"\b(?:{_USING})\b")
+_DIRECT_USE = re.compile(
+    r"\bwe (?!can )(?:\w+ ){0,2}(?:used?|utili[sz]ed?|employ(?:ed)?|adopt(?:ed)?|leveraged?|appl(?:y|ied)"
+    r"|fine-? ?tuned?|train(?:ed)?) (?:the |an? )?(?:pre-?trained )?$"
+)
 OWN_VOICE = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|research)|the proposed)\b")
 _OTHERS = re.compile(
-    r"\bet al\b|\b(?:they|their|researchers|authors)\b"
+    r"\bet al\b|\b(?:they|their|others|researchers|authors)\b"
     r"|\b(?:previous|prior|existing|recent|earlier|other|several|many|some) "
     r"(?:\w+ )?(?:works?|stud\w+|research|approaches|methods|techniques)\b|\brecently\b"
 )
@@ -50,6 +54,7 @@ _NOT_DONE = re.compile(
     r"\bfuture\b|\bplans? to\b|\bintend to\b|\b(?:could|might|may|would)\b(?! like)"
     r"|\b(?:do|did|does|have|was|were|is|are) not (?:\w+ )?"
     r"(?:us|includ|consider|compar|evaluat|select|cho|employ|adopt|experiment)|\bexclud|\bleave\b"
+    r"|\b(?:cannot|never) \w+ (?:the |an? )?$"
 )
 _CONTRAST = re.compile(
     r"(?:unlike|rather than|instead of|similar(?:ly)? to|inspired by|different from|as in"
@@ -63,6 +68,7 @@ _WRITING_AID = re.compile(
 _PART_ONLY = re.compile(
     r"(?:['’]s)?(?: \[\d+\])?[ -]?(?:tokeni[sz]|repositor|vocabular|paper|score|style|like)"
 )
+_AS_LIKENESS = re.compile(r"['’]s |(?: \[\d+\])?(?:-based| architecture)")
 _LINEAGE = re.compile(
     r"(?:based on|buil(?:t|ds) (?:up)?on|same (?:\w+ ){0,2}as|(?:variant|version|extension) of"
     r"|extends|derived from|successor (?:of|to)|powered by|improves (?:over|on))(?: [\w-]+){0,3} $"
@@ -160,6 +166,8 @@ def _weigh(hit: Hit) -> tuple[float, str]:
         return naming / 2, "a contrast or likeness"
     if _EXAMPLE.search(before):
         return (statement / 2 if own else 0), "given as an example"
+    if _DIRECT_USE.search(before) and not _AS_LIKENESS.match(after):
+        return FULL_TEXT_THRESHOLD * statement, "the authors say that they use it"
     if own and _VERB.search(sentence):
         close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
         return (2.3 if close else 1) * statement, "the authors say that they use it"

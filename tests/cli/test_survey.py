@@ -1,0 +1,174 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.survey.services import BOT_CHECK, dblp_page, services_fixture  # noqa: F401
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "survey"
+ODD = "=1+1 </script><b>[red] 50% \\input{x} $a_b$ | & # \x1b[2J é μ"
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def rows(report, table):
+    return [tuple(row.values()) for row in report["tables"][table]["rows"]]
+
+
+def test_the_tables_of_the_sample(se):
+    report = se("survey", "count", "--keywords", "keywords.txt", "--json").json
+    assert {paper["id"]: set(paper["models_used"]) for paper in report["papers"]} == {
+        **{"summaries": {"CodeT5", "CodeBERT"}, "plain-summaries": {"Transformer"}},
+        **{"repair": {"CodeBERT", "PLBART"}, "search": {"GraphCodeBERT", "CodeBERT"}},
+        **{"reviews": set(), "loops": set()},
+    }
+    assert rows(report, "venues") == [
+        *[("ICSE", 1, 1, 0, 2), ("ASE", 0, 1, 0, 1), ("TSE", 0, 0, 1, 1), ("Total", 1, 2, 1, 4)]
+    ]
+    assert rows(report, "applications")[0] == ("Code Summarization", 2)
+    models = {name: counts for name, *counts in rows(report, "models")}
+    assert (len(models), models["CodeBERT"], models["T5"]) == (17, [3, 1, 0, 0], [0, 1, 0, 1])
+    assert ("Bug Fixing", 1, "PLBART", 1) in rows(report, "top_models")
+    assert ("Code Summarization", 2, "Funcom", 2) in rows(report, "top_datasets")
+    assert {("Code Search", 1), ("Code Review", 0)} < set(rows(report, "least_studied"))
+
+
+def test_prisma_counts_add_up_and_tell_people_from_the_tool(se):
+    Path("cut.pdf").write_bytes(b"%PDF-1.4")
+    Path("a.bib").write_text(
+        "@misc{a, title={Made-Up Sample: Why Code Reviews Stall}}\n@software{b, title={Tool}}\n"
+        "@misc{c, title={Preface}}\n@misc{d, year=1}\n@misc{e, title={Ask ChatGPT}}\n"
+        "@misc{f, title={Nothing}}"
+    )
+    Path("decisions.csv").write_text("paper,status,reason\nrepair,excluded,too short")
+    done = se("survey", "count", "--json")
+    assert "Unreadable: cut.pdf (cut off" in done.err
+    assert "Unreadable entry: a.bib:4" in done.err
+    assert {step: count for _, step, count in rows(done.json, "prisma")} == {
+        **{"From a.bib": 6, "From PDF files": 7, "Records and files identified": 13},
+        **{"Duplicates, and PDFs joined to their records": 1, "Artifacts set aside": 1},
+        **{"Front matter set aside": 1, "Entries that could not be read": 1},
+        **{"Records screened": 9, "Records excluded on title and abstract": 1},
+        "Records excluded by the tool: no keyword found": 1,
+        **{"Reports sought for retrieval": 8, "Reports not retrieved": 1, "Reports unreadable": 1},
+        **{"Reports assessed for eligibility": 6, "Reports excluded by a person: too short": 1},
+        "Reports excluded by the tool: keywords only mentioned": 1,
+        "Reports excluded by the tool: keywords only by coincidence": 1,
+        **{"Included on full text": 3, "Included on title and abstract alone": 1},
+        "Studies included": 4,
+    }
+
+
+def test_the_terminal_lists_close_calls_first(se):
+    Path("a.csv").write_text("title,abstract\nDoubtful,CodeBERT is a model.")
+    out = se("survey", "count", ".", "a.csv").out
+    assert out.startswith("Close calls")
+    assert "7 papers: 4 included, 3 excluded, 0 unreadable." in out
+
+
+def test_show_prints_the_evidence(se):
+    out = se("survey", "show", "fixing small bugs").out
+    assert "PLBART (used)\n  page 1, Abstract: the authors say that they use it" in out
+    assert "GPT-3 (mentioned)\n  page 1, 4 Conclusion: not done, or future work" in out
+    assert se("survey", "show", "papers/ASE/2022/repair.pdf", "--json").json["venue"] == "ASE"
+
+
+def test_suggest_names_what_the_keywords_miss(se):
+    Path("few.txt").write_text("CodeT5")
+    found = se("survey", "suggest", "--keywords", "few.txt", "--top", "1", "--json").json
+    assert [(s["name"], s["papers"]) for s in found["suggestions"]] == [("CodeBERT", 4)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("count missing", "missing does not exist"),
+        ("count empty", "no PDFs"),
+        ("count --keywords missing.txt", "missing.txt is not a file"),
+        ("count --keywords blank.txt", "has no keywords"),
+        ("count --decisions missing.csv", "missing.csv is not a file"),
+        ("count keywords.txt", "holds no entries"),
+        ("show nobody", "No paper here is 'nobody'"),
+        ("show made-up", "fits 6 papers"),
+        ("fetch --venue ICSE", "both a venue and a year"),
+        ("fetch --venue Nowhere --year 2020", "is not one of"),
+    ],
+)
+def test_bad_input_gets_a_message_and_status_2(se, services, arguments, cause):
+    Path("empty").mkdir()
+    Path("blank.txt").write_text("\n")
+    done = se("survey", *arguments.split())
+    assert (done.status, done.out) == (2, "")
+    assert cause in done.err
+
+
+def test_output_never_replaces_an_input(se):
+    Path("papers.csv").write_text(text := "paper,status\nrepair,excluded")
+    done = se("survey", "count", "--decisions", "papers.csv", "--out", ".")
+    assert (done.status, Path("papers.csv").read_text()) == (2, text)
+
+
+@pytest.mark.parametrize("form", ["text", "latex"])
+def test_text_stays_text_in_every_output(se, form):
+    if form == "latex" and not (shutil.which("pdflatex") and shutil.which("bibtex")):
+        pytest.skip("needs pdflatex and bibtex")
+    for name, table in {
+        "odd.csv": [("id", "title", "author"), ("../odd", f"ChatGPT {ODD}", "Ann Lee")],
+        "decisions.csv": [("paper", "venue", "applications"), ("../odd", ODD, "$\\x{$ <i>")],
+    }.items():
+        with Path(name).open("w", encoding="utf-8") as file:
+            csv.writer(file).writerows(table)
+    done = se("survey", "count", ".", "odd.csv", "--out", "out")
+    assert (done.status, "[red]" in done.out, "\x1b" in done.out + done.err) == (0, True, False)
+    (check_text if form == "text" else check_latex)(Path("out"))
+    # The exported bibliography is not taken for input.
+    assert se("survey", "count", "--json").json["inputs"] == {"PDF files": 6}
+
+
+def check_text(out):
+    with (out / "venues.csv").open(encoding="utf-8") as file:
+        assert "'" + ODD in [row[0] for row in csv.reader(file)]
+    assert r"\</script\>\<b\>\[red\]" in (out / "venues.md").read_text("utf-8")
+    assert (out / "applications.png").read_bytes().startswith(b"\x89PNG")
+    page = (out / "survey.html").read_text("utf-8")
+    assert (page.count("</script>"), page.count("<b>"), page.count("<i>")) == (2, 0, 0)
+    assert not re.search(r'(?:src|href)="(?!#|data:)', page)
+    items = json.loads(re.search(r'id="items">(.*?)</script>', page)[1])
+    places = re.search(r'data-places="([\d,]+)" data-focus="CodeBERT"', page)[1].split(",")
+    assert {items[int(place)]["id"] for place in places} == {"summaries", "repair", "search"}
+
+
+def check_latex(out):
+    tables = "".join(rf"\input{{{path.name}}}" for path in out.glob("*.tex"))
+    (out / "main.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}"
+        r"\nocite{*}\bibliographystyle{plain}\bibliography{included}\end{document}"
+    )
+    latex = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "main"]
+    for command in (latex, ["bibtex", "main"], latex):
+        done = subprocess.run(command, cwd=out, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout
+    assert "Float too large" not in done.stdout
+    assert (out / "main.bbl").read_text("utf-8").count(r"\bibitem") == 5
+
+
+def test_fetch_ends_with_the_papers_that_it_could_not_get(se, services):
+    services.reply("/dblp", dblp_page(1, "Closed"))
+    done = se("survey", "fetch", "--venue", "ICSE", "--year", "2022", "--out", "got")
+    assert done.status == 0
+    assert re.search(r"Closed +https://doi.org/10.1/closed +no open copy is known\s*$", done.out)
+    assert "https://doi.org/10.1/closed" in Path("got/not_retrieved.csv").read_text()
+
+
+def test_a_bot_check_fails_the_fetch(se, services):
+    services.reply("/dblp", BOT_CHECK)
+    done = se("survey", "fetch", "--venue", "ICSE", "--year", "2022")
+    assert (done.status, "bot check" in done.err) == (1, True)

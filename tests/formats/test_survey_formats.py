@@ -1,0 +1,59 @@
+"""What the survey stored in format 1 must open in every release. Never edit the samples."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import survey
+from se_cli.errors import StudyError
+from se_cli.report.study.literature import read_literature
+from tests.survey.services import services_fixture  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def samples(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("survey-1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_decisions():
+    repair, search = survey.count("papers.bib", decisions="decisions.csv").papers
+    assert (repair.title, repair.venue, repair.year) == ("Repair", "ICSE", 2021)
+    assert repair.applications == ("Bug Fixing", "Code Review")
+    assert (repair.models_used, repair.datasets) == (("CodeT5", "PLBART"), ("BFP",))
+    assert (search.status, search.reason) == ("excluded", "a poster")
+
+
+def test_taxonomy():
+    _, search = survey.count("papers.bib", taxonomy="taxonomy.toml").papers
+    assert (search.applications, search.models_used) == (("Code Search", "Sample Making"), ())
+
+
+def test_survey_json_is_read_and_its_fields_are_still_written(se):
+    assert read_literature(Path())["bug-fixing"] == [["CodeT5", "PLBART"]]
+    old = json.loads(Path("survey.json").read_text())
+    new = se("survey", "count", "papers.bib", "--json").json
+    for part in (lambda s: s, lambda s: s["tables"], lambda s: s["papers"][0]):
+        assert part(old).keys() <= part(new).keys()
+    assert old["papers"][0]["evidence"][0].keys() <= new["papers"][0]["evidence"][0].keys()
+
+
+def test_a_fetch_journal_spares_the_services(services):
+    assert (len(survey.fetch(".", exports="papers.bib").missing), services.calls) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "read"),
+    [
+        ("decisions.csv", "format: 1", lambda: survey.count(".", decisions="decisions.csv")),
+        ("taxonomy.toml", "format = 1", lambda: survey.count(".", taxonomy="taxonomy.toml")),
+        ("fetched.jsonl", '"format": 1', lambda: survey.fetch(".", exports="papers.bib")),
+        ("survey.json", '"format": 1', lambda: read_literature(Path())),
+    ],
+)
+def test_a_newer_format_is_refused_by_name(services, name, version, read):
+    Path(name).write_text(Path(name).read_text().replace(version, version[:-1] + "99"))
+    with pytest.raises((survey.SurveyError, StudyError), match=f"{name} has format 99"):
+        read()
