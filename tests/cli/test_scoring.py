@@ -121,7 +121,10 @@ def test_search_and_its_pools(se):
         (("score", "."), "Cannot read ."),
         (("score", "half.txt", "--metric", "bleu"), "bleu-smoothed"),
         (("score", "half.txt", "--metric", "f1"), "does not measure bug-fixing"),
-        (("score", "half.txt", "--metric", "accuracy@5"), "half.txt: accuracy@5 needs more"),
+        (
+            ("score", "half.txt", "--metric", "accuracy@5"),
+            "half.txt against test.jsonl: accuracy@5",
+        ),
         (("score", "half.txt", "--by", "cwe"), "Choose from: length, project"),
         (("score", "half.txt", "--language", "go"), "cannot read 'go'"),
         (("score", "half.txt", "--format", "xml"), "Unknown format"),

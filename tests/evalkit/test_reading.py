@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evalkit
-from evalkit import EvalError, layouts
+from evalkit import EvalError
+from evalkit.reading import layouts
 from tests.evalkit.rows import references
 
 TEXTS = {"0": 'Gets "a", b; é', "1": "", "2": "Closes it ."}
@@ -122,7 +123,7 @@ def test_codexglue_search(file):
         ("a.jsonl", '{"id": 0, "output": "a"}\n{"output": "a"}', "line 2: some rows lack an id"),
         ("a.jsonl", '{"id": 0, "outputs": [{"value": "a", "score": NaN}]}', "line 1: .* NaN"),
         ("a.jsonl", '{"id": 0, "guess": "a"}', "line 1: .*'guess'"),
-        ("a.jsonl", "[" * 100_000, "line 1: not valid JSON"),
+        ("a.jsonl", "[" * 100_000, "line 1: nested deeper than the limit of 100"),
         ("a.csv", "id,guess\n0,a\n", "no header row"),
         ("a.csv", "id,prediction\n0,a, b\n", "line 2: 3 cells under 2"),
         ("a.csv", 'id,prediction\n0,"a\n1,b\n', "line 2: broken quoting"),

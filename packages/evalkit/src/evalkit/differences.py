@@ -81,13 +81,19 @@ def _interval(a: System, b: System) -> tuple[float, float]:
 def _mcnemar(a: System, b: System, seed: int) -> Finding:
     if a.runs[0]._counts.kind != "binary":
         raise EvalError(
-            f"McNemar's test is for right-or-wrong metrics, and {a.runs[0].metric} is not one."
+            f"McNemar's test is for right-or-wrong metrics, and {a.runs[0].metric} is not one. "
+            "Choose another metric or test."
         )
     result = mcnemar(a.per_example, b.per_example)
     return Finding("exact McNemar", result.p, _interval(a, b), result.effect_size)
 
 
 def _wilcoxon(a: System, b: System, seed: int) -> Finding:
+    if a.runs[0]._counts.example_formula:
+        raise EvalError(
+            f"A single example has no {a.runs[0].metric}, so Wilcoxon's test does not apply. "
+            "Choose wilcoxon-blocks, bootstrap or permutation."
+        )
     result = wilcoxon(a.per_example, b.per_example)
     return Finding("Wilcoxon signed-rank", result.p, _interval(a, b), result.effect_size)
 

@@ -30,6 +30,7 @@ class Prediction(TypedDict):
     outputs: list[Output]  # best first
     rank: NotRequired[int]  # code search: the answer's place among `pool` candidates
     pool: NotRequired[int]
+    cutoff: NotRequired[int]  # a rank beyond this counts as not found
     complete: NotRequired[bool]  # the system has no more candidates than these
 
 

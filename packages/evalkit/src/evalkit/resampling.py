@@ -7,6 +7,7 @@ import numpy as np
 from evalkit.metrics.base import Counts, Floats
 
 _CELLS_AT_ONCE = 1 << 19
+_MANY = 1000
 
 
 def _batches(resamples: int, n: int) -> Iterator[int]:
@@ -16,17 +17,28 @@ def _batches(resamples: int, n: int) -> Iterator[int]:
 
 def bootstrap(runs: Sequence[Counts], resamples: int, seed: int) -> Floats:
     """Each run's score (a row) on the same resamples of the examples (the columns)."""
+    drawn = _resampled_totals(np.hstack([run.rows for run in runs]), resamples, seed)
+    totals = np.hsplit(np.concatenate(list(drawn)), len(runs))
+    return 100 * np.array([run.formula(part) for run, part in zip(runs, totals, strict=True)])
+
+
+def _resampled_totals(rows: Floats, resamples: int, seed: int) -> Iterator[Floats]:
     random = np.random.default_rng(seed)
-    rows = np.hstack([run.rows for run in runs])
     n = len(rows)
-    batches = []
+    if n >= _MANY and ((rows == 0) | (rows == 1)).all():
+        # Right-or-wrong outcomes form few patterns, and how often each is drawn is all that counts.
+        _, first, counts = np.unique(
+            np.packbits(rows == 1, axis=1), axis=0, return_index=True, return_counts=True
+        )
+        if 10 * len(first) <= n:
+            for size in _batches(resamples, len(first)):
+                yield random.multinomial(n, counts / n, size) @ rows[first]
+            return
     for size in _batches(resamples, n):
         weights = np.empty((size, n))
         for i, drawn in enumerate(random.integers(n, size=(size, n))):
             weights[i] = np.bincount(drawn, minlength=n)
-        batches.append(weights @ rows)
-    totals = np.hsplit(np.concatenate(batches), len(runs))
-    return 100 * np.array([run.formula(part) for run, part in zip(runs, totals, strict=True)])
+        yield weights @ rows
 
 
 def swapped_differences(a: Counts, b: Counts, resamples: int, seed: int) -> Floats:

@@ -11,7 +11,7 @@ _SUMMARY_WITHOUT_UNDERSCORE = re.compile(r"[^\W_]+|\S")
 _CODE = re.compile(
     r"""
       <S2SV_\w+>                                        # a tag of the repair format
-    | "(?:[^"\\\n]|\\.){0,4096}+" | '(?:[^'\\\n]|\\.){0,4096}+'
+    | (?<!\\) (?: "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' )   # an escaped quote opens nothing
     | \.?\d(?:[eEpP][+-]|[\w.])* | [\w$]+
     | >>>=? | (?:<<|>>|\*\*|//)=? | \+\+ | -- | && | \|\| | -> | :: | \.\.\. | [-+*/%&|^<>=!]=
     | \S

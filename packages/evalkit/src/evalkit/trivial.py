@@ -51,7 +51,7 @@ def baselines(
         answers["best constant summary"] = [_best_constant(seen.sample)] * len(references)
     if has_inputs and not detection:
         answers["copy the input"] = [row.get("input", "") for row in references]
-    if has_inputs and seen.rows:
+    if has_inputs and seen.has_inputs:
         answers["training-set lookup"] = [seen.look_up(row, unseen) for row in references]
     ids = [str(row["id"]) for row in references]
     return {name: list(map(single, ids, values)) for name, values in answers.items()}
@@ -62,6 +62,7 @@ class _Training:
 
     def __init__(self, references: Sequence[Row], detection: bool) -> None:
         self.rows = 0
+        self.has_inputs = False
         self.labels: Counter[int] = Counter()
         self.sample: list[str] = []
         self._detection = detection
@@ -80,8 +81,10 @@ class _Training:
                 self.sample.append(answer)
             elif (place := self._random.randrange(self.rows)) < _SAMPLE:
                 self.sample[place] = answer
-        if (key := _key(row)) and key in self._targets:
-            self._targets[key][answer] += 1
+        if key := _key(row):
+            self.has_inputs = True
+            if key in self._targets:
+                self._targets[key][answer] += 1
 
     def look_up(self, reference: Row, unseen: str | int) -> str | int:
         found = self._targets[_key(reference)]

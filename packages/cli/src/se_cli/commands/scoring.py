@@ -25,7 +25,14 @@ Metrics = Annotated[
 ]
 Language = Annotated[
     str | None,
-    typer.Option(help="For codebleu: java, c or python. Default: the dataset's, or java."),
+    typer.Option(help="For codebleu: java, c or python. Default: the dataset's, or the task's."),
+]
+Inputs = Annotated[
+    Path | None,
+    typer.Option(help="The models' inputs, if the references lack them. For baselines and slices."),
+]
+Candidates = Annotated[
+    int, typer.Option(min=1, help="Rows for each example, best first, in files without ids.")
 ]
 Train = Annotated[
     Path | None, typer.Option(help="Training examples, for the baselines that need them.")
@@ -55,11 +62,13 @@ def score(
     references: References,
     metrics: Metrics = None,
     language: Language = None,
+    inputs: Inputs = None,
     train: Train = None,
     baselines: Baselines = True,
     by: By = None,
     paraphrases: Paraphrases = None,
     format: Format = None,
+    candidates: Candidates = 1,
     references_format: ReferencesFormat = None,
     prediction_column: PredictionColumn = None,
     reference_column: ReferenceColumn = None,
@@ -69,15 +78,16 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score one system's predictions, beside the trivial baselines."""
-    from se_cli.commands.scoring_inputs import Layout, load_job
+    from se_cli.commands.scoring_inputs import Layout, Sources, load_job
     from se_cli.commands.scoring_output import show_score
     from se_cli.commands.scoring_results import evaluate
 
-    layout = Layout(
-        format, references_format, prediction_column, reference_column, input_column, id_column
-    )
-    job = load_job(task, references, layout, metrics, language, train, paraphrases, by)
-    results = evaluate(job, {predictions.stem: [predictions]}, with_baselines=baselines)
+    files = {predictions.stem: [predictions]}
+    columns = prediction_column, reference_column, input_column, id_column
+    layout = Layout(format, candidates, references_format, *columns)
+    sources = Sources(files, references, inputs, train, paraphrases)
+    job = load_job(task, sources, layout, metrics, language, by)
+    results = evaluate(job, with_baselines=baselines)
     show_score(results, out, as_json=as_json)
 
 
@@ -98,13 +108,17 @@ def compare(
         str,
         typer.Option(help="auto, mcnemar, wilcoxon, wilcoxon-blocks, bootstrap or permutation."),
     ] = "auto",
-    resamples: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000,
+    resamples: Annotated[
+        int, typer.Option(min=100, max=1_000_000, help="For intervals and resampling tests.")
+    ] = 10_000,
     seed: Annotated[int, typer.Option(min=0, help="For resampling.")] = 0,
+    inputs: Inputs = None,
     train: Train = None,
     baselines: Baselines = True,
     by: By = None,
     paraphrases: Paraphrases = None,
     format: Format = None,
+    candidates: Candidates = 1,
     references_format: ReferencesFormat = None,
     prediction_column: PredictionColumn = None,
     reference_column: ReferenceColumn = None,
@@ -114,15 +128,15 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Test whether systems differ on the same references."""
-    from se_cli.commands.scoring_inputs import Layout, load_job, name_systems
+    from se_cli.commands.scoring_inputs import Layout, Sources, load_job, name_systems
     from se_cli.commands.scoring_output import show_comparison
     from se_cli.commands.scoring_results import compare_systems, evaluate
 
     files = name_systems(systems)
-    layout = Layout(
-        format, references_format, prediction_column, reference_column, input_column, id_column
-    )
-    job = load_job(task, references, layout, metrics, language, train, paraphrases, by)
-    results = evaluate(job, files, with_baselines=baselines)
+    columns = prediction_column, reference_column, input_column, id_column
+    layout = Layout(format, candidates, references_format, *columns)
+    sources = Sources(files, references, inputs, train, paraphrases)
+    job = load_job(task, sources, layout, metrics, language, by)
+    results = evaluate(job, with_baselines=baselines)
     comparisons = compare_systems(results, test=test, resamples=resamples, seed=seed)
     show_comparison(results, comparisons, out, as_json=as_json)

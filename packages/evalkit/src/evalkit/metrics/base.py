@@ -46,8 +46,9 @@ def _mean(totals: Floats) -> Floats:
     return ratio(totals[..., 0], totals[..., 1])
 
 
-def empty_warning(predicted: Sequence[str]) -> list[str]:
-    empty = sum(not text or text.isspace() for text in predicted)
-    if not empty:
-        return []
-    return [f"{empty} of {len(predicted)} predictions are empty; they are scored, not skipped."]
+def empty_warnings(predicted: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    return [
+        f"{empty} of {len(texts)} {kind} are empty; they are scored, not skipped."
+        for kind, texts in (("predictions", predicted), ("references", wanted))
+        if (empty := texts.count("") + sum(map(str.isspace, texts)))
+    ]

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from evalkit.errors import EvalError
-from evalkit.metrics.base import Counts, empty_warning, mean_of
-from evalkit.records import Row, as_text, candidates, target
+from evalkit.metrics.base import Counts, empty_warnings, mean_of
+from evalkit.records import Row, as_text, candidates, target, texts
 from evalkit.tokens import code_tokens
 
 
 def exact_match(predicted: Sequence[str], wanted: Sequence[str]) -> Counts:
     right = [a.strip() == b.strip() for a, b in zip(predicted, wanted, strict=True)]
-    return mean_of(right, "variant:stripped-text", binary=True, warnings=empty_warning(predicted))
+    return mean_of(
+        right, "variant:stripped-text", binary=True, warnings=empty_warnings(predicted, wanted)
+    )
 
 
 def accuracy_at(k: int, predictions: Sequence[Row], references: Sequence[Row]) -> Counts:
@@ -21,7 +23,8 @@ def accuracy_at(k: int, predictions: Sequence[Row], references: Sequence[Row]) -
             raise too_few_candidates(f"accuracy@{k}", prediction)
         given = [as_text(value, prediction) for value in values[:k]]
         right.append(_any_equal(given, as_text(target(reference), reference)))
-    return mean_of(right, "variant:any-of-first-k|tok:code", binary=True)
+    warnings = empty_warnings(*texts(predictions, references))
+    return mean_of(right, "variant:any-of-first-k|tok:code", binary=True, warnings=warnings)
 
 
 def too_few_candidates(metric: str, prediction: Row) -> EvalError:

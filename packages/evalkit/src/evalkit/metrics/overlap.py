@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from evalkit.metrics.base import Counts, Floats, empty_warning, mean_of, ratio
+from evalkit.metrics.base import Counts, Floats, empty_warnings, mean_of, ratio
 from evalkit.metrics.ngrams import ngram_counts, ngram_totals
 from evalkit.tokens import bleu_tokens, summary_tokens
 
@@ -19,7 +19,7 @@ def bleu_smoothed(predicted: Sequence[str], wanted: Sequence[str]) -> Counts:
     return mean_of(
         sentence_bleu(counts[:, 0], counts[:, 1], counts[:, 2:]),
         "variant:codexglue-sentence-mean|smooth:add-one-above-unigrams|tok:summary",
-        warnings=empty_warning(predicted),
+        warnings=empty_warnings(predicted, wanted),
     )
 
 
@@ -36,7 +36,7 @@ def bleu_corpus(predicted: Sequence[str], wanted: Sequence[str]) -> Counts:
         np.hstack([counts, ngram_totals(counts[:, 0])]),
         _corpus_bleu,
         "variant:codexglue-corpus|smooth:add-one|tok:whitespace",
-        warnings=empty_warning(predicted),
+        warnings=empty_warnings(predicted, wanted),
     )
 
 
@@ -59,7 +59,7 @@ def rouge_l(predicted: Sequence[str], wanted: Sequence[str]) -> Counts:
     return mean_of(
         list(map(_rouge_l, summary_tokens(predicted), summary_tokens(wanted))),
         "variant:sentence-mean|beta:1.2|tok:summary",
-        warnings=empty_warning(predicted),
+        warnings=empty_warnings(predicted, wanted),
     )
 
 

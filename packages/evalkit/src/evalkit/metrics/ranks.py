@@ -15,23 +15,31 @@ from evalkit.records import Row, candidates
 
 def mrr(predictions: Sequence[Row]) -> Counts:
     ranks, variant = _ranks(predictions)
-    lengths = [len(candidates(p)) for p, r in zip(predictions, ranks, strict=True) if r == math.inf]
     warnings = []
-    if lengths:
+    if missing := int(np.isinf(ranks).sum()):
         warnings.append(
-            f"The answers to {len(lengths)} queries are not in their lists and count as 0, so MRR "
+            f"The answers to {missing} queries are not in their lists and count as 0, so MRR "
             "is a lower bound. Store each answer's 'rank' and the 'pool' size for the true value."
         )
-    if any(lengths):
-        variant += f"|cutoff:{max(lengths)}"
+    if cutoff := max(map(_cutoff, predictions, ranks)):
+        variant += f"|cutoff:{cutoff}"
     return mean_of(1 / ranks, variant, warnings=warnings)
+
+
+def _cutoff(prediction: Row, rank: float) -> int:
+    """The last place at which the answer could have been found, or 0 where there is none."""
+    if "cutoff" in prediction:
+        return _whole_number(prediction, "cutoff")
+    listed = len(candidates(prediction))
+    is_cut = rank == math.inf or listed < prediction.get("pool", 0)
+    return listed if is_cut and "rank" not in prediction else 0
 
 
 def recall_at(k: int, predictions: Sequence[Row]) -> Counts:
     ranks, variant = _ranks(predictions)
     for prediction, rank in zip(predictions, ranks, strict=True):
         could_be_next = rank == math.inf and not prediction.get("complete")
-        if could_be_next and 0 < len(candidates(prediction)) < k:
+        if could_be_next and 0 < _cutoff(prediction, rank) < k:
             raise too_few_candidates(f"recall@{k}", prediction)
     return mean_of(ranks <= k, variant, binary=True)
 
@@ -52,6 +60,9 @@ def _ranks(predictions: Sequence[Row]) -> tuple[Floats, str]:
                 )
         elif listed:
             pools.append(max(listed, len(predictions)) if cut else listed)
+    for i, prediction in enumerate(predictions):
+        if "cutoff" in prediction and ranks[i] > _whole_number(prediction, "cutoff"):
+            ranks[i] = math.inf
     return ranks, f"ties:against|pool:{_describe(pools or [len(predictions)])}"
 
 
@@ -76,7 +87,9 @@ def _whole_number(prediction: Row, field: str) -> int:
 def _rank(prediction: Row) -> float:
     if "rank" in prediction:
         return _whole_number(prediction, "rank")
-    listed = list(map(str, candidates(prediction)))
+    listed = [str(value).strip() for value in candidates(prediction)]
+    while listed and not listed[-1]:  # a table pads short lists with empty cells
+        listed.pop()
     if len(set(listed)) < len(listed):
         raise EvalError(f"Prediction {prediction['id']!r} lists a candidate twice.")
     if str(prediction["id"]) not in listed:

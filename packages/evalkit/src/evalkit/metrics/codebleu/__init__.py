@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from evalkit.errors import EvalError
-from evalkit.metrics.base import Counts, Floats, empty_warning, ratio
+from evalkit.metrics.base import Counts, Floats, empty_warnings, ratio
 from evalkit.metrics.codebleu.languages import LANGUAGES, Language
 from evalkit.metrics.codebleu.structure import analyse, new_parser
 from evalkit.metrics.ngrams import ngram_counts, ngram_totals
@@ -35,7 +35,7 @@ def codebleu(predicted: Sequence[str], wanted: Sequence[str], language: str | No
         _codebleu,
         f"variant:first-seen-order|tok:whitespace|lang:{name}|grammar:{version(chosen.grammar)}"
         f"|tree-sitter:{version('tree-sitter')}{chosen.signature}",
-        warnings=[*empty_warning(predicted), *warnings],
+        warnings=[*empty_warnings(predicted, wanted), *warnings],
         parts=_parts,
     )
 

@@ -9,20 +9,38 @@ from collections.abc import Iterator
 # Python 3.12 replaced the tokenizer, and the two give up on different broken programs.
 PYTHON_TOKENIZER = "3.11" if sys.version_info < (3, 12) else "3.12"
 
-_COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]* | /\*.*?\*/ | ( '(?:[^\\']|\\.)*+' | "(?:[^\\"]|\\.)*+" )""",
-    re.DOTALL | re.VERBOSE,
-)
+MAX_PYTHON_LINE = 10_000  # the tokenizer's time can grow with the square of a line's length
+
+_OPENER = re.compile(r"""//|/\*|['"]""")
+_WHOLE = {
+    "//": re.compile(r"//[^\n]*"),
+    "/*": re.compile(r"/\*.*?\*/", re.DOTALL),
+    "'": re.compile(r"'(?:[^\\']|\\.)*+'", re.DOTALL),
+    '"': re.compile(r'"(?:[^\\"]|\\.)*+"', re.DOTALL),
+}
 
 
 def strip_c_like(code: str) -> str:
-    if "/" in code:
-        code = _COMMENT_OR_LITERAL.sub(lambda match: match[1] or " ", code)
-    return _without_blank_lines(code)
+    kept, start, place = [], 0, 0
+    unclosed = set()  # no later one of its kind can close, so the rest is searched only once
+    while opener := _OPENER.search(code, place):
+        kind = opener[0]
+        whole = None if kind in unclosed else _WHOLE[kind].match(code, opener.start())
+        if whole is None:
+            unclosed.add(kind)
+            place = opener.start() + 1
+            continue
+        place = whole.end()
+        if kind in ("//", "/*"):
+            kept.append(code[start : opener.start()])
+            start = place
+    return _without_blank_lines(" ".join([*kept, code[start:]]))
 
 
 def strip_python(code: str) -> str:
     """Docstrings go too. Code that cannot be tokenized stays as it is."""
+    if max(map(len, code.split("\n"))) > MAX_PYTHON_LINE:
+        return code
     pieces = []
     previous, (last_line, last_column) = tokenize.INDENT, (0, 0)
     try:

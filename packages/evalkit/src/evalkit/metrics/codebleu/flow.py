@@ -40,7 +40,7 @@ class Flow:
 
     def walk(self, *nodes: Node) -> None:
         self._nesting += 1
-        self._spend(1)
+        self.spend(1)
         pending, steps = list(reversed(nodes)), 0
         while pending:
             node = pending.pop()
@@ -74,7 +74,7 @@ class Flow:
         """Set a name here. With `parents` None, that leaves no record."""
         number, text = value
         if parents is not None:
-            self._spend(len(parents))
+            self.spend(len(parents))
             self._record(value, computed, [name for _, name in parents], (n for n, _ in parents))
         self.state[text] = frozenset((number,))
 
@@ -88,7 +88,7 @@ class Flow:
             edges.append((names.setdefault(text, len(names)), computed, numbered))
         return edges
 
-    def _spend(self, steps: int) -> None:
+    def spend(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS or self._nesting > MAX_NESTING:
             raise TooComplexError

@@ -64,6 +64,7 @@ def _branch(flow: Flow, branches: list[list[Node]], *, exhaustive: bool) -> None
     entry = flow.state
     exits = [] if exhaustive else [entry]
     for nodes in branches:
+        flow.spend(len(entry) // 10)  # copying ten names takes about as long as one step
         flow.state = dict(entry)
         flow.walk(*nodes)
         exits.append(flow.state)

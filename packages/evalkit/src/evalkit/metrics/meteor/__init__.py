@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evalkit.metrics.base import Counts, Floats, empty_warning, ratio
+from evalkit.metrics.base import Counts, Floats, empty_warnings, ratio
 from evalkit.metrics.meteor import lexicon
 from evalkit.metrics.meteor.alignment import align
 from evalkit.metrics.meteor.lexicon import FUNCTION_WORDS, Phrase
@@ -28,7 +28,7 @@ def meteor(predicted: Sequence[str], wanted: Sequence[str], paraphrases: Path | 
         _meteor,
         "variant:1.5-pooled|tok:summary|stems:snowball-2|synonyms:wordnet-3.0"
         f"|paraphrases:{fingerprint}",
-        warnings=empty_warning(predicted),
+        warnings=empty_warnings(predicted, wanted),
     )
 
 

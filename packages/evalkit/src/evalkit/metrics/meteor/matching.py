@@ -10,7 +10,8 @@ from evalkit.metrics.meteor.lexicon import Paraphrases, Phrase
 
 EXACT, STEM, SYNONYM, PARAPHRASE = range(4)
 _LONGEST_PHRASE = 7
-_MOST_MATCHES = 200_000
+MAX_TOKENS = 5000
+MAX_MATCHES = 50_000
 
 
 class Match(NamedTuple):
@@ -29,6 +30,8 @@ class Matcher:
 
     def matches(self, prediction: Phrase, reference: Phrase) -> list[list[Match]]:
         """The matches that start at each reference token, in the order that breaks ties."""
+        if max(len(prediction), len(reference)) > MAX_TOKENS:
+            raise _too_long(max(prediction, reference, key=len), f"{MAX_TOKENS:,} tokens")
         stems, synsets = self._stems, self._synsets
         by_word, by_stem = defaultdict(list), defaultdict(list)
         for i, word in enumerate(prediction):
@@ -50,12 +53,8 @@ class Matcher:
                     if other != word and not own.isdisjoint(synsets[other])
                 ]
             found.append(here)
-            if (total := total + len(here)) > _MOST_MATCHES:
-                raise EvalError(
-                    f"The texts that begin {' '.join(prediction[:8])!r:.60} have over "
-                    f"{_MOST_MATCHES:,} possible word matches, the limit for METEOR, which is "
-                    "meant for summaries. Use another metric."
-                )
+            if (total := total + len(here)) > MAX_MATCHES:
+                raise _too_long(prediction, f"{MAX_MATCHES:,} possible word matches")
         if inexact and self._paraphrases:
             for j, a, i, b in self._rephrased(reference, prediction):
                 found[j].append(Match(j, a, i, b, PARAPHRASE))
@@ -74,3 +73,10 @@ class Matcher:
                     for place in places.get(phrase[0], ()):
                         if target[place : place + len(phrase)] == phrase:
                             yield start, length, place, len(phrase)
+
+
+def _too_long(text: Phrase, limit: str) -> EvalError:
+    return EvalError(
+        f"The text that begins {' '.join(text[:8])[:60]!r} has over {limit}, the limit for METEOR, "
+        "which is meant for summaries. Shorten it, or use another metric."
+    )
