@@ -51,7 +51,11 @@ def test_candidates_and_scores_are_those_of_generate(fit, name):
     network, frame, sources = half_trained(fit, name)
     assert network.shares_source == (name not in ("bart", "opt", "windowed"))
     endings = set()
-    for settings in (DecodeSettings(1), DecodeSettings(5, 0.0), DecodeSettings(20, 1.0)):
+    for settings in (
+        DecodeSettings(1),
+        DecodeSettings(5, length_penalty=0.0),
+        DecodeSettings(20, length_penalty=1.0),
+    ):
         found = search(network, frame, sources, settings)
         network.backbone.generation_config = type(network.backbone.generation_config)()
         for source, hypotheses in zip(sources, found, strict=True):
@@ -66,7 +70,7 @@ def test_candidates_and_scores_are_those_of_generate(fit, name):
 @pytest.mark.parametrize("name", [*OURS, "bert", "bert-native", "electra", "modernbert", "codet5"])
 def test_cached_scores_are_those_of_a_whole_forward_pass(fit, name):
     network, frame, sources = half_trained(fit, name)
-    found = search(network, frame, sources, DecodeSettings(6, 0.0))
+    found = search(network, frame, sources, DecodeSettings(6, length_penalty=0.0))
     for source, hypotheses in zip(sources, found, strict=True):
         assert len({tuple(hypothesis.ids) for hypothesis in hypotheses}) == 6
         for score, ids in hypotheses:
@@ -91,7 +95,7 @@ def test_results_do_not_depend_on_batching(fit, name):
 @pytest.mark.parametrize("name", ["codet5", "codegpt"])
 def test_beam_500_though_the_vocabulary_is_smaller(fit, name):
     network, frame, sources = half_trained(fit, name)
-    found = search(network, frame, sources[:2], DecodeSettings(500, 0.0), steps=8)
+    found = search(network, frame, sources[:2], DecodeSettings(500, length_penalty=0.0), steps=8)
     for source, hypotheses in zip(sources, found, strict=False):
         scores = [hypothesis.score for hypothesis in hypotheses]
         assert len({tuple(hypothesis.ids) for hypothesis in hypotheses}) == 500

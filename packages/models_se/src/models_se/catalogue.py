@@ -16,6 +16,8 @@ from models_se.errors import ModelError
 
 Architecture = Literal["encoder", "decoder", "encoder-decoder"]
 
+_BYTES_PER_PARAMETER = 4
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -38,6 +40,7 @@ class Entry:
     about: str = ""
     architecture: Architecture | None = None
     checkpoint: str | None = None
+    parameters: int | None = None
     shape: Shape | None = None
     prefix_mode: bool = False
     learning_rate: float = 5e-5
@@ -49,7 +52,7 @@ class ModelInfo:
     architecture: Architecture | None  # None if it is not known offline
     checkpoint: str | None  # None from scratch
     revision: str | None  # a commit, or a hash of a folder or a shape; None if not known offline
-    download_bytes: int | None  # still to fetch; None if not known
+    download_bytes: int | None  # still to fetch; an estimate, or None, if the Hub did not say
     about: str = ""
     learning_rate: float = 5e-5  # a usual one for this model
 
@@ -74,8 +77,9 @@ def entry_of(name: str) -> Entry:
 def describe(name: str, *, offline: bool = False) -> ModelInfo:
     """What `name` stands for, from the local cache if it is there and else from the Hub."""
     entry = entry_of(name)
+    estimate = entry.parameters and entry.parameters * _BYTES_PER_PARAMETER
     info = ModelInfo(
-        name, entry.architecture, entry.checkpoint, None, None, entry.about, entry.learning_rate
+        name, entry.architecture, entry.checkpoint, None, estimate, entry.about, entry.learning_rate
     )
     if entry.checkpoint is None:
         assert entry.shape is not None
@@ -93,7 +97,7 @@ def describe(name: str, *, offline: bool = False) -> ModelInfo:
         info,
         architecture=entry.architecture or _architecture(found.config),
         revision=found.revision,
-        download_bytes=found.download_bytes,
+        download_bytes=estimate if found.download_bytes is None else found.download_bytes,
     )
 
 

@@ -1,5 +1,6 @@
 """What a training leaves on the disk in order to go on after a kill."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -11,8 +12,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from models_se.folder import replacing
+from models_se.errors import ModelError
+from models_se.folder import FORMAT, parse_versioned, replacing
 from models_se.storage import reading, writing
+from models_se.vocabulary import Vocabulary
 
 _LATEST = "checkpoint.safetensors"
 
@@ -32,20 +35,27 @@ class State:
 class Checkpoints:
     """Only the weights that train are stored; the others are built again as they were."""
 
-    def __init__(self, folder: Path, network: torch.nn.Module, optimizer: torch.optim.Optimizer):
+    def __init__(
+        self,
+        folder: Path,
+        network: torch.nn.Module,
+        vocabulary: Vocabulary,
+        optimizer: torch.optim.Optimizer,
+    ) -> None:
         self.folder, self.optimizer = folder, optimizer
         self.weights = {name: w for name, w in network.named_parameters() if w.requires_grad}
+        tokens = json.dumps(vocabulary.tokenizer.get_vocab(), sort_keys=True)
+        self.vocabulary_hash = hashlib.sha256(tokens.encode()).hexdigest()
 
     def save(self, state: State) -> None:
         if state.best_step == state.step:
-            self._write(self._best(state), self.weights)
+            self._write(self._best(state), self.weights, state)
         moments = {
-            f"optimizer/{number}/{name}": value
-            for number, values in self.optimizer.state_dict()["state"].items()
-            for name, value in values.items()
+            f"{name}/{kind}": value
+            for name, weight in self.weights.items()
+            for kind, value in self.optimizer.state.get(weight, {}).items()
         }
-        metadata = {"state": json.dumps(asdict(state))}
-        self._write(self.folder / _LATEST, self.weights | moments, metadata)
+        self._write(self.folder / _LATEST, self.weights | moments, state)
         # Until the line above is done, the checkpoint before it may need an earlier best.
         for path in self.folder.glob("best-*.safetensors"):
             if path != self._best(state):
@@ -57,15 +67,21 @@ class Checkpoints:
             return State()
         with reading(self.folder):
             with safe_open(path, "pt") as file:
-                state = State(**json.loads(file.metadata()["state"]))
+                record = parse_versioned(file.metadata()["record"], path)
+            if record["vocabulary_hash"] != self.vocabulary_hash:
+                raise ModelError(
+                    f"{path} was written with another vocabulary than the data gives now. Go on "
+                    "with the tokenizers release that began it, or train into a new folder."
+                )
             tensors = load_file(path)
             self._assign(tensors)
+            numbers = {name: number for number, name in enumerate(self.weights)}
             moments: dict[int, dict[str, Tensor]] = {}
             for key in tensors.keys() - self.weights.keys():
-                _, number, name = key.split("/")
-                moments.setdefault(int(number), {})[name] = tensors[key].clone()
+                name, kind = key.split("/")
+                moments.setdefault(numbers[name], {})[kind] = tensors[key].clone()
             self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
-        return state
+            return State(**record["state"])
 
     def restore_best(self, state: State) -> None:
         if state.best_step not in (None, state.step):
@@ -73,8 +89,10 @@ class Checkpoints:
                 self._assign(load_file(self._best(state)))
 
     def remove(self) -> None:
-        for path in (self.folder / _LATEST, *self.folder.glob("best-*.safetensors")):
-            path.unlink(missing_ok=True)
+        # A kill during a write leaves a hidden file: ours, or one that safetensors named.
+        for pattern in (_LATEST, "best-*.safetensors", ".*.partial", ".tmp*", "backbone/.tmp*"):
+            for path in self.folder.glob(pattern):
+                path.unlink()
 
     def _best(self, state: State) -> Path:
         return self.folder / f"best-{state.best_step}.safetensors"
@@ -83,9 +101,8 @@ class Checkpoints:
         for name, weight in self.weights.items():
             weight.data.copy_(tensors[name])
 
-    def _write(
-        self, path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None
-    ) -> None:
+    def _write(self, path: Path, tensors: Mapping[str, Tensor], state: State) -> None:
+        record = {"format": FORMAT, "vocabulary_hash": self.vocabulary_hash, "state": asdict(state)}
         with writing(self.folder), replacing(path) as partial:
             plain = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
-            save_file(plain, partial, metadata)
+            save_file(plain, partial, {"record": json.dumps(record)})

@@ -49,8 +49,12 @@ def read_record(folder: Path | str) -> dict[str, Any]:
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
+    return parse_versioned(path.read_bytes(), path)
+
+
+def parse_versioned(text: str | bytes, path: Path) -> dict[str, Any]:
     try:
-        record = json.loads(path.read_bytes())
+        record = json.loads(text)
     except ValueError as error:
         raise ModelError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import shutil
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from accelerate import Accelerator
@@ -28,6 +29,7 @@ from models_se.tasks import no_progress
 from models_se.training import Job, TrainResult, check_same
 from models_se.vocabulary import Row
 
+_LAST_GOOD = "last-good"
 _SECONDS_BETWEEN_CHECKPOINTS = 300
 _STEPS_PER_LOG_LINE = 20
 _TOKENIZED_AT_ONCE = 10_000
@@ -63,7 +65,7 @@ class _Training:
         pad = built.vocabulary.frame.pad
         self.gradients = Gradients(self.network, job.head, pad, job.settings, accelerator)
         self.optimizer = torch.optim.AdamW(self.gradients.weights, weight_decay=0.0, fused=True)
-        self.checkpoints = Checkpoints(job.out, self.network, self.optimizer)
+        self.checkpoints = Checkpoints(job.out, self.network, built.vocabulary, self.optimizer)
         self.state = self.checkpoints.resume()
         self.gradients.at_once = self.state.at_once or job.settings.batch_size
         self.per_epoch = batches.steps_per_epoch(len(rows), job.settings)
@@ -78,9 +80,10 @@ class _Training:
             write_versioned(job.out / BEGUN, job.identity)
         self.counted_to = self.saved_at = time.monotonic()
         patience = job.settings.patience or math.inf
+        joined = job.head == "generation" and self.network.target_follows_source
         while state.step < self.total and state.epochs_since_best < patience:
             epoch, done = divmod(state.step, self.per_epoch)
-            steps = batches.epoch_steps(self.rows, job.settings, epoch)
+            steps = batches.epoch_steps(self.rows, job.settings, epoch, joined=joined)
             steps = steps[done : done + self.total - state.step]
             self.network.train()
             for number, step in enumerate(steps, 1):
@@ -95,7 +98,10 @@ class _Training:
                 self._save()
         self._count_time()
         if self.accelerator.is_main_process:
-            self._finish()
+            self._store(job.out)
+            self.checkpoints.remove()
+            (job.out / BEGUN).unlink()
+            shutil.rmtree(job.out / _LAST_GOOD, ignore_errors=True)
 
     def _update(self, step: Sequence[Sequence[Row]]) -> None:
         state, settings = self.state, self.job.settings
@@ -103,10 +109,7 @@ class _Training:
         limit = settings.clip or math.inf
         norm = torch.nn.utils.clip_grad_norm_(self.gradients.weights, limit, foreach=True)
         if not (math.isfinite(loss) and norm.isfinite()):
-            raise ModelRunError(
-                f"The loss or its gradient is not finite at step {state.step + 1}. Whatever was "
-                f"saved in {self.job.out} before is intact. Train with a lower learning rate."
-            )
+            self._give_up(f"The loss or its gradient is not finite at step {state.step + 1}.")
         rate = learning_rate(settings, state.step, self.total)
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
@@ -132,7 +135,7 @@ class _Training:
             by_id = {prediction["id"]: prediction for prediction in gather_object(list(found))}
             score = float(job.validate([by_id[example["id"]] for example in job.valid]))
         if not math.isfinite(score):
-            raise ModelRunError(f"The validation score is {score} at step {state.step}.")
+            self._give_up(f"The validation score is {score} at step {state.step}.")
         self._log(validation=score)
         improved = state.best_score is None or score > state.best_score
         state.epochs_since_best = 0 if improved else state.epochs_since_best + 1
@@ -162,30 +165,45 @@ class _Training:
             self.checkpoints.save(self.state)
         self.saved_at = time.monotonic()
 
-    def _finish(self) -> None:
-        job = self.job
+    def _give_up(self, cause: str) -> NoReturn:
+        """The checkpoint stays as it is, and its best weights become a model that can be used."""
+        message = f"{cause} Train into a new folder with a lower learning rate."
+        if self.accelerator.is_main_process:
+            self.state = self.checkpoints.resume()
+            if self.state.step:
+                folder = self.job.out / _LAST_GOOD
+                folder.mkdir(exist_ok=True)
+                self._store(folder, cause)
+                message += f" The model from the last good checkpoint is in {folder}."
+        # A launcher stops all processes as soon as one fails.
+        self.accelerator.wait_for_everyone()
+        raise ModelRunError(message)
+
+    def _store(self, folder: Path, *warnings: str) -> None:
         self.checkpoints.restore_best(self.state)
         trained = sum(weight.numel() for weight in self.gradients.weights)
         self.built.merge_adapters()
-        layout = storage.store(job.out, self.network, self.built.vocabulary)
+        layout = storage.store(folder, self.network, self.built.vocabulary)
         # Lines from between the last checkpoint and a kill are in the file twice.
-        with replacing(job.out / "log.jsonl") as partial:
+        with replacing(folder / "log.jsonl") as partial:
             partial.write_text("".join(json.dumps(line) + "\n" for line in self.state.log))
         words = type(self.built.vocabulary.tokenizer.model).__name__ == "WordLevel"
         record = {
-            **job.identity,
+            **self.job.identity,
             **layout,
             "tokenization": "word" if words else "subword",
-            "weights_hash": _hash_of_weights(job.out),
-            "result": asdict(self._result(trained)),
+            "weights_hash": _hash_of_weights(folder),
+            "result": asdict(self._result(trained, warnings)),
             "environment": _environment(self.accelerator),
         }
-        write_versioned(job.out / RECORD, record)
-        self.checkpoints.remove()
-        (job.out / BEGUN).unlink()
+        write_versioned(folder / RECORD, record)
 
-    def _result(self, trained_parameters: int) -> TrainResult:
-        state, report, warnings = self.state, self.report, list(self.report.warnings)
+    def _result(self, trained_parameters: int, more_warnings: Sequence[str]) -> TrainResult:
+        state, report = self.state, self.report
+        warnings = [*report.warnings, *more_warnings]
+        if not state.step:
+            warnings.append("No step was made, so the model has learned nothing from this data.")
+            self.job.notify(warnings[-1])
         if self.gradients.at_once < self.job.settings.batch_size:
             warnings.append(
                 f"Memory ran out, so batches were computed {self.gradients.at_once} examples at a "

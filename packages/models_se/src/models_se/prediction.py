@@ -19,7 +19,7 @@ class Profile:
     examples_per_second: float  # in batches
     peak_memory_bytes: int  # allocated on the GPU, or resident in this process on a CPU
     device: str
-    examples: int = 0
+    examples: int
 
 
 def predict(

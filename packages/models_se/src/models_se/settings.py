@@ -1,7 +1,7 @@
 """What a caller chooses: a model, how to train it and how to decode."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from models_se.errors import ModelError
@@ -12,6 +12,7 @@ MAX_BEAM = 500
 @dataclass(frozen=True)
 class ModelSpec:
     name: str  # a short name, a Hugging Face name or a folder
+    _: KW_ONLY
     pretrained: bool = True  # False: the same shape and tokenizer, with random weights
     tokenization: Literal["subword", "word"] | None = None  # None: the model's own
     lora: int = 0  # the adapters' rank; 0 trains every weight
@@ -29,7 +30,7 @@ class ModelSpec:
         _at_least(0, lora=self.lora)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainSettings:
     learning_rate: float = 5e-5
     batch_size: int = 16  # over all processes together
@@ -60,6 +61,7 @@ class TrainSettings:
 @dataclass(frozen=True)
 class DecodeSettings:
     beam: int = 10  # also how many of the best candidates code search lists
+    _: KW_ONLY
     length_penalty: float = 1.0  # a score is the log-probability over length to this power
     batch_size: int | None = None  # None: chosen from the model, the beam and the device
 

@@ -155,6 +155,11 @@ def _continued(spec: ModelSpec, earlier: Mapping[str, Any]) -> ModelInfo:
         raise ModelError(
             f"The model to start from has {earlier['tokenization']} tokens, and they cannot change."
         )
+    for option in ("pretrained", "prefix_mode"):
+        if getattr(spec, option) != earlier["model"][option]:
+            raise ModelError(
+                f"The model to start from has {option}={earlier['model'][option]}. Give the same."
+            )
     return ModelInfo(name, earlier["architecture"], earlier["checkpoint"], earlier["revision"], 0)
 
 

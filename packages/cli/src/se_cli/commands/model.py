@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from se_cli.commands.terminal import JsonFlag, print_json, print_table, say
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, size_text
 from se_cli.report.table import Table
 
 app = typer.Typer(help="Train, run and profile one model.", no_args_is_help=True)
@@ -27,6 +27,10 @@ def _option(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text)
 
 
+def _download(size: int | None) -> str:
+    return f"about {size_text(size)}" if size else "nothing" if size == 0 else "unknown"
+
+
 @app.command("list")
 def list_models(as_json: JsonFlag = False) -> None:
     """Show the models that have a short name. Nothing is downloaded."""
@@ -37,8 +41,7 @@ def list_models(as_json: JsonFlag = False) -> None:
         print_json({"models": [asdict(model) for model in models]})
         return
     rows = [
-        (m.name, m.architecture, m.checkpoint, "no" if m.download_bytes == 0 else "yes", m.about)
-        for m in models
+        (m.name, m.architecture, m.checkpoint, _download(m.download_bytes), m.about) for m in models
     ]
     columns = ("Name", "Architecture", "Checkpoint", "To download", "What it is")
     note = "Any Hugging Face name or folder of one of these architectures works too."
@@ -82,7 +85,14 @@ def train(
     from se_cli.commands import model_training
 
     kind: Any = tokenization
-    spec = models_se.ModelSpec(model, pretrained, kind, lora, trust_remote_code, prefix_mode)
+    spec = models_se.ModelSpec(
+        model,
+        pretrained=pretrained,
+        tokenization=kind,
+        lora=lora,
+        trust_remote_code=trust_remote_code,
+        prefix_mode=prefix_mode,
+    )
     if learning_rate is None:
         learning_rate = models_se.describe(model, offline=True).learning_rate
     settings = models_se.TrainSettings(
@@ -150,7 +160,9 @@ def predict(
         raise StudyError("--out is for a whole dataset. Leave out either it or the source file.")
     dataset = model_predicting.dataset_at(data)
     if endpoint is None:
-        decoding = models_se.DecodeSettings(beam, length_penalty, batch_size)
+        decoding = models_se.DecodeSettings(
+            beam, length_penalty=length_penalty, batch_size=batch_size
+        )
         system = model_predicting.trained(Path(model), decoding, trust_remote_code, task, language)
     else:
         sampling = models_se.ChatSettings(
@@ -193,7 +205,7 @@ def profile(
     import datasets_se
     import models_se
 
-    settings = models_se.DecodeSettings(beam, length_penalty, batch_size)
+    settings = models_se.DecodeSettings(beam, length_penalty=length_penalty, batch_size=batch_size)
     examples = list(islice(datasets_se.load(data).read(split), limit))
     loaded = models_se.load(model, trust_remote_code=trust_remote_code)
     found = models_se.profile(loaded, examples, settings)

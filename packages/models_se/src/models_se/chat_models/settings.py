@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -26,6 +26,7 @@ class ChatSettings:
     endpoint: str
     model: str
     samples: int = 1
+    _: KW_ONLY
     shots: int = 0
     temperature: float = 1.0
     max_tokens: int = 2048

@@ -29,6 +29,7 @@ class Scratch(Network):
         self.dropout = nn.Dropout(shape.dropout)
         sizes = (width, shape.heads, shape.feed_forward, shape.dropout)
         self.has_encoder = architecture != "decoder"
+        self.target_follows_source = not self.has_encoder
         if self.has_encoder:
             self.encoder = Stack(shape.encoder_layers, *sizes, cross=False, norm_first=True)
         if head == "generation" or architecture != "encoder":
