@@ -1,5 +1,6 @@
 """Where jobs run: in this process, in one process per GPU or core, or on a cluster."""
 
+import logging
 import multiprocessing
 import os
 import queue
@@ -188,6 +189,9 @@ def _cluster_runner(cluster: str, options: Mapping[str, Any], logs: Path) -> Run
     import submitit
     from submitit.core.utils import FailedJobError, UncompletedJobError
 
+    # submitit also logs to standard output, which is kept for results.
+    log = logging.getLogger("submitit")
+    log.handlers = [handler for handler in log.handlers if handler.name != "submitit_out"]
     try:
         executor = submitit.AutoExecutor(logs, cluster=cluster, slurm_max_num_timeout=_REQUEUES)
         executor.update_parameters(

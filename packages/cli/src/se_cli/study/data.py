@@ -33,6 +33,11 @@ class Sample:
         return self.limit is None or self.limit >= self.dataset.splits.get(self.split, 0)
 
     @property
+    def size(self) -> int:
+        rows = self.dataset.splits.get(self.split, 0)
+        return min(rows, self.limit or rows)
+
+    @property
     def identity(self) -> dict[str, Any]:
         content = self.dataset.hashes.get(self.split)
         return {"sha256": content, "limit": None if self.is_whole else self.limit}

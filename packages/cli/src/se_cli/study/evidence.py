@@ -59,6 +59,7 @@ class CellEvidence(Record):
     predictions: Path | None  # None where the cell failed
     error: str | None = None
 
+    train_sizes: list[int] = []  # the examples that each stage of training had
     test_size: int  # of the whole test split, of which the references may be a sample
     synthetic: bool
     provenance: dict[str, Any] = {}

@@ -119,15 +119,12 @@ def _data_notes(view: TaskView) -> Iterator[str]:
     for condition in view.conditions:
         rows = [row for row in view.rows if row.condition == condition]
         cells = [view.cell(row) for row in rows]
-        train = next((cell.train for cell in cells if cell.kind == "trained"), None)
         n, size = rows[0].n, cells[0].test_size
-        count = f"{n} examples" if n >= size else f"{n} of its {size} test examples"
-        limit = cells[0].settings.get("limit")
-        parts = (
-            [f"trained on {train}" + (f" (at most {limit} examples)" if limit else "")]
-            if train
-            else []
-        )
+        count = f"{n:,} examples" if n >= size else f"{n:,} of its {size:,} test examples"
+        parts = []
+        if trained := next((cell for cell in cells if cell.kind == "trained"), None):
+            sizes = " then ".join(f"{size:,}" for size in trained.train_sizes)
+            parts.append(f"trained on {trained.train} ({sizes} examples)")
         parts.append(f"tested on {cells[0].test} ({count})")
         uses.setdefault(", ".join(parts), {})[condition] = None
     for use, conditions in uses.items():
