@@ -88,6 +88,6 @@ def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
                 [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
                 for each in forecast.downloads
             ],
-            [f"In all {'at least ' if None in sizes else ''}{total}, less what is in a cache."],
+            [f"In all {'at least' if None in sizes else 'about'} {total}, less what is in a cache."],
         )
     )
