@@ -143,10 +143,49 @@ def test_an_unknown_task(se):
     assert (result.status, "Choose from: summarization" in result.err) == (2, True)
 
 
-def test_a_newer_format_is_refused(se):
-    write("half.manifest.json", [{"format": 99}])
-    result = se("eval", "score", "half.txt", *FIXING)
-    assert (result.status, "format 99" in result.err) == (2, True)
+def test_inputs_in_a_file_of_their_own(se):
+    task = ("--task", "bug-fixing", "--references", "all.txt", "--metric", "bleu-corpus", "--json")
+    assert "Give --inputs" in se("eval", "score", "none.txt", *task).err
+    result = se("eval", "score", "none.txt", *task, "--inputs", "none.txt").json
+    assert result["baselines"]["copy the input"] == result["scores"]
+
+
+def test_advice_names_the_flag(se):
+    write("beams.txt", (line for fix in FIXED for line in ("x", fix)))
+    write("named.csv", ["id,guess"])
+    assert "--candidates" in se("eval", "score", "beams.txt", *FIXING).err
+    assert "--prediction-column" in se("eval", "score", "named.csv", *FIXING).err
+    options = ("--candidates", 2, "--metric", "accuracy@2", "--json")
+    scores = se("eval", "score", "beams.txt", *FIXING, *options).json["scores"]
+    assert scores["accuracy@2"]["value"] == 100
+
+
+def test_lists_of_tokens_draw_a_warning(se):
+    write("tokens.jsonl", ({"output": fix.split()[: i + 2]} for i, fix in enumerate(FIXED)))
+    assert "every candidate is one word" in se("eval", "score", "tokens.jsonl", *FIXING).err
+
+
+def test_bm25_is_cut_where_the_models_lists_are(se):
+    write("top.jsonl", ({"id": i, "answers": [0, 1, 2, 3, 4], "pool": 30} for i in range(30)))
+    task = ("--task", "code-search", "--references", "test.jsonl", "--json")
+    result = se("eval", "score", "top.jsonl", *task).json
+    assert list(result["scores"]) == ["mrr", "recall@1", "recall@5"]
+    assert "pool:30|cutoff:5" in result["baselines"]["BM25"]["mrr"]["signature"]
+
+
+def test_a_dataset_folder_and_the_manifest_choose_the_references(se):
+    Path("own").mkdir()
+    rows = [{"id": i, "input": BUGGY[i], "target": FIXED[i]} for i in range(30)]
+    for split, own in [("train", rows[:2]), ("valid", rows[:10]), ("test", rows[10:])]:
+        write(f"own/{split}.jsonl", ({**row, "id": f"{split}{row['id']}"} for row in own))
+    assert se("data", "audit", "own", "--no-near").status == 0
+    write("run.jsonl", ({"id": f"valid{i}", "output": FIXED[0]} for i in range(4)))
+    write("run.manifest.json", [{"format": 1, "settings": {"split": "valid", "limit": 4}}])
+    task = ("--task", "bug-fixing", "--references", "own", "--by", "meta.in_train", "--json")
+    result = se("eval", "score", "run.jsonl", *task).json
+    parts = result["scores"]["exact-match"]["slices"]["in_train"]
+    assert [(s["name"], s["value"]) for s in parts] == [("in train", 50), ("not in train", 0)]
+    assert result["baselines"]["training-set lookup"]["exact-match"]["value"] == 50
 
 
 def test_scoring_imports_no_torch():

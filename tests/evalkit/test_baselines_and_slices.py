@@ -29,6 +29,7 @@ def test_copy_and_lookup():
     assert answers(found["copy the input"]) == ["f(a);", "g();"]
     assert answers(found["training-set lookup"]) == ["f(b);", ""]
     assert evalkit.score(found["training-set lookup"], wanted, "accuracy@50").value == 50
+    assert list(evalkit.baselines("bug-fixing", wanted, references("f(b);"))) == ["copy the input"]
 
 
 def test_the_constant_summary_is_the_best_on_train():

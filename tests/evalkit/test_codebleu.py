@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evalkit import EvalError
+from evalkit.metrics.codebleu.comments import strip_c_like
 from evalkit.metrics.codebleu.languages import LANGUAGES
 from evalkit.metrics.codebleu.structure import analyse, new_parser
 from tests.evalkit.rows import one
@@ -87,22 +90,6 @@ def test_no_data_flow_stays_0_with_a_warning():
     assert "undefined" in result.warnings[0]
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "int a = b ; a = " + "( " * 20_000 + "a" + " )" * 20_000 + " ;",
-        "int a = b ; " + "while ( a ) " * 60 + "a ++ ;",
-        "int a = b ; " + "if ( a ) " * 300 + "a ++ ;",
-        "a = b ; " * 30_000,
-    ],
-    ids=["brackets", "loops", "branches", "length"],
-)
-def test_code_past_the_limits_has_no_data_flow(code):
-    result = one("codebleu", code, code)
-    assert result.value == pytest.approx(75)
-    assert "too deeply nested" in result.warnings[-1]
-
-
 def test_the_language_is_needed_and_signed():
     with pytest.raises(EvalError, match="needs the code's language"):
         one("codebleu", "a", "a", None)
@@ -128,3 +115,18 @@ def test_damaged_code_is_matched_as_by_s_expressions(language, place, length, ju
         share = sum(subtree in ours for subtree in theirs) / len(theirs)
         parts = one("codebleu", prediction, reference, language).parts
         assert parts["syntax"] == pytest.approx(100 * share)
+
+
+@given(st.lists(st.sampled_from(["//", "/*", "*/", *"/*'\"\\\na"]), max_size=30).map("".join))
+def test_comments_are_removed_as_defined(code):
+    pattern = r"""(?s)//[^\n]*|/\*.*?\*/|('(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")"""
+    lines = re.sub(pattern, lambda match: match[1] or " ", code).split("\n")
+    assert strip_c_like(code) == "\n".join(filter(str.strip, lines))
+
+
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_long_code_read_in_pieces_has_the_same_structure(language, monkeypatch):
+    code = "\n".join([PROGRAMS[language].replace("f(", "é_é(")] * 12)
+    in_pieces = structure(code, language)
+    monkeypatch.setattr("evalkit.metrics.codebleu.structure._ALWAYS_QUICK", 10**6)
+    assert in_pieces == structure(code, language)

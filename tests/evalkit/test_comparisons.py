@@ -117,6 +117,9 @@ def test_unlike_scores_are_refused():
         evalkit.compare({m: scored(m, "a", "a") for m in ("bleu-smoothed", "bleu-corpus")})
     with pytest.raises(EvalError, match="right-or-wrong"):
         evalkit.compare({"a": a, "b": a}, test="mcnemar")
+    f1 = scored("f1", [0, 1], [1, 1])
+    with pytest.raises(EvalError, match="single example has no f1"):
+        evalkit.compare({"a": f1, "b": f1}, test="wilcoxon")
 
 
 def test_a_gap_within_the_spread_of_seeds_is_no_evidence():

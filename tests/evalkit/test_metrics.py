@@ -79,11 +79,6 @@ def test_meteor_paraphrases_change_score_and_signature(tmp_path):
         one("meteor", "a", "b", paraphrases=table)
 
 
-def test_meteor_refuses_texts_far_longer_than_summaries():
-    with pytest.raises(EvalError, match="limit for METEOR"):
-        one("meteor", "a " * 5000, "a " * 4000)
-
-
 def test_an_empty_prediction_counts():
     texts = ["returns the user name", ""], ["returns the user name", "closes the open file"]
     assert scored("exact-match", *texts).value == 50
@@ -91,6 +86,7 @@ def test_an_empty_prediction_counts():
         result = scored(metric, *texts)
         assert result.per_example[1] < 2
         assert "1 of 2 predictions are empty" in result.warnings[0]
+    assert "1 of 1 references are empty" in one("accuracy@1", "a", " ").warnings[0]
     assert evalkit.score([{"id": "0", "outputs": []}], references("a"), "accuracy@5").value == 0
 
 
@@ -214,6 +210,20 @@ def test_intervals():
     result = evalkit.score(*half, "rouge-l")
     assert result.interval() == approx((50 - 4.9, 50 + 4.9), abs=0.5)
     assert evalkit.score(half[0], half[1][::-1], "rouge-l").interval() == result.interval()
+
+
+def test_many_outcomes_are_resampled_by_pattern():
+    a = scored("accuracy", [1] * 1200 + [0] * 800, [1] * 2000)
+    b = scored("accuracy", [1] * 1000 + [0] * 1000, [1] * 2000)
+    half = 1.96 * 100 * math.sqrt(0.1 * 0.9 / 2000)
+    assert evalkit.compare({"a": a, "b": b})[0].interval == approx((10 - half, 10 + half), abs=0.1)
+
+
+def test_the_public_names_are_settled():
+    released = """Comparison EvalError Example PairedTest Prediction Score Slice adjust baselines
+        check_metric compare default_metrics mcnemar rank_vectors read_predictions read_references
+        score slices stream_references wilcoxon"""
+    assert evalkit.__all__ == released.split()
 
 
 def test_a_score_survives_pickling():

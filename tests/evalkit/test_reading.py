@@ -40,6 +40,11 @@ LAYOUTS = {
     "comma.csv": 'id,prediction\n0,"Gets ""a"", b; é"\n1,\n2,Closes it .\n',
     "title.csv": 'Output;\n\n ID ; Prediction \n0;"Gets ""a"", b; é"\n;\n1;\n2;Closes it .\n',
     "header.tsv": 'prediction\tid\n"Gets ""a"", b; é"\t0\n\t1\nCloses it .\t2\n',
+    "spreadsheet.txt": '0\t"Gets ""a"", b; é"\n1\t\n2\tCloses it .\n',
+    "quoted.txt": '"0"\t"Gets ""a"", b; é"\n"1"\t""\n"2"\t"Closes it ."\n',
+    "title.tsv": 'My run\t\n\n0\tGets "a", b; é\n1\t\n2\tCloses it .\n',
+    "spaced.csv": 'id, prediction\n0, "Gets ""a"", b; é"\n1,\n2, Closes it .\n',
+    "frame.txt": ',prediction\n0,"Gets ""a"", b; é"\n1,\n2,Closes it .\n',
     "alone.csv": 'prediction\n"Gets ""a"", b; é"\n""\nCloses it .\n',
 }
 
@@ -124,6 +129,17 @@ def test_codexglue_search(file):
         ("a.jsonl", '{"id": 0, "outputs": [{"value": "a", "score": NaN}]}', "line 1: .* NaN"),
         ("a.jsonl", '{"id": 0, "guess": "a"}', "line 1: .*'guess'"),
         ("a.jsonl", "[" * 100_000, "line 1: nested deeper than the limit of 100"),
+        ("a.jsonl", '{"output": ' + "[" * 100 + "]" * 100 + "}", "nested deeper"),
+        ("a.txt", '[{"output": "a"},\n{"output": "b"}]', "no list around them"),
+        ("a.txt", "0,a b\n1,c d\n", "no tab follows"),
+        ("a.txt", "0 a b\n1 c d\n", "no tab follows"),
+        ("a.txt", "a\nb\nc\nd\n", "If each has 2 candidates"),
+        ("a.tsv", "id\tguess\n0\ta\n1\tb\n", "line 1: this looks like a header"),
+        ("a.tsv", '0\t"""Gets a."""\n1\tb\n', "triple quotes"),
+        ("a.csv", "sample,prediction\n1,b\n0,a\n", "'sample' shows that the rows are not in"),
+        ("a.csv", ",prediction\n1,b\n0,a\n", "not in the references' order"),
+        ("a.csv", "target,prediction\nb,x\na,y\n", "not in the references' order"),
+        ("a.csv", "id,text,guess\n0,a,b\n1,a,b\n", "could be the input"),
         ("a.csv", "id,guess\n0,a\n", "no header row"),
         ("a.csv", "id,prediction\n0,a, b\n", "line 2: 3 cells under 2"),
         ("a.csv", 'id,prediction\n0,"a\n1,b\n', "line 2: broken quoting"),
@@ -144,6 +160,52 @@ def test_a_blank_line_among_plain_references_is_ambiguous(file):
     assert len(evalkit.read_references(file("a.txt", "a\nb\n\n"))) == 2
     with pytest.raises(EvalError, match="line 2: a blank line"):
         evalkit.read_references(file("a.txt", "a\n\nb\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "References\na\nb\n", "could be a header or a reference"),
+        ("a.jsonl", jsonl({"target": ["gets a", "returns a"]}), "Several references"),
+        ("a.tsv", "key\tcomment\n0\ta\n1\tb\n", "looks like a header"),
+    ],
+)
+def test_ambiguous_references(file, name, content, message):
+    with pytest.raises(EvalError, match=f"line 1: .*{message}"):
+        evalkit.read_references(file(name, content))
+
+
+@pytest.mark.parametrize("text", ['"a"', '"a" + "b"', '"open', 'say ""', '"a, b"'])
+def test_quotes_after_an_id_are_text_unless_a_writer_needed_them(file, text):
+    rows = evalkit.read_predictions(file("a.tsv", f"0\t{text}\n1\tc, d\n"))
+    assert texts(rows) == {"0": text, "1": "c, d"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.txt", "a\nb\nc\n\n", {"candidates": 2}),
+        ("a.csv", "id,prediction\n0,\"['a', 'b']\"\n1,\"['c', '']\"\n", {}),
+        ("a.csv", "id,pred_2,pred_1\n0,b,a\n1,,c\n", {}),
+        ("a.jsonl", jsonl({"candidates": ["a", "b"]}, {"candidates": ["c", ""]}), {}),
+    ],
+)
+def test_layouts_of_several_candidates(file, name, content, options):
+    rows = evalkit.read_predictions(file(name, content), references=references(*"xy"), **options)
+    assert [[o["value"] for o in row["outputs"]] for row in rows] == [["a", "b"], ["c", ""]]
+
+
+def test_a_list_in_only_some_cells_is_code(file):
+    rows = evalkit.read_predictions(file("a.csv", "id,prediction\n0,[1]\n1,[x]\n"))
+    assert texts(rows) == {"0": "[1]", "1": "[x]"}
+
+
+@given(st.lists(st.text('ab", \t\n'), max_size=4))
+def test_any_text_survives_tabs_and_quoting(tmp_path_factory, values):
+    path, values = tmp_path_factory.getbasetemp() / "any.tsv", [*values, 'a "b" c', "d"]
+    with path.open("w", newline="") as table:
+        csv.writer(table, delimiter="\t").writerows(enumerate(values))
+    assert list(texts(evalkit.read_predictions(path)).values()) == values
 
 
 def test_the_length_of_a_line_is_limited(file):

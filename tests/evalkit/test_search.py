@@ -45,6 +45,17 @@ def test_a_cut_list_is_a_lower_bound():
         evalkit.score(*rows, "recall@5")
 
 
+def test_lists_of_one_depth_compare_even_if_one_has_every_answer():
+    def scored(row):
+        return evalkit.score([{"id": "0", "pool": 9, **row}], references("x"), "mrr")
+
+    found, missed = (scored({"outputs": [{"value": v} for v in ids]}) for ids in ("10", "12"))
+    within, beyond = (scored({"rank": rank, "cutoff": 2}) for rank in (2, 3))
+    assert [s.value for s in (found, missed, within, beyond)] == [50, 0, 50, 0]
+    assert len({s.signature for s in (found, missed, within, beyond)}) == 1
+    assert scored({"rank": 2}).signature != found.signature
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
