@@ -70,7 +70,7 @@ def _examples(path: Path, task: str) -> Iterator[Example]:
             raise DataError(f"{path}, line {number}: {problem}.")
         row["id"] = str(row["id"])
         row["meta"] = row.get("meta") or {}
-        if not isinstance(row["target"], str):
+        if task == DETECTION or not isinstance(row["target"], str):
             row["target"] = int(row["target"])
         yield cast(Example, row)
 
@@ -82,7 +82,7 @@ def _problem(row: Row, task: str) -> str | None:
         return 'the example needs an "input" that is text'
     target = row.get("target")
     if task == DETECTION:
-        if target not in (0, 1):
+        if target not in (0, 1, "0", "1"):
             return 'the example needs a "target" of 0 or 1'
     elif not isinstance(target, str) and not (task == UNKNOWN and target in (0, 1)):
         return 'the example needs a "target" that is text'
@@ -105,7 +105,7 @@ def load(folder: Path | str) -> Dataset:
         splits[split], hashes[split] = _lines_and_hash(path)
         if hashes[split] != recorded.get(split):
             splits[split], hashes[split] = _measure(path, task)
-    name, notes = manifest.get("name", folder.resolve().name), manifest.get("notes", [])
+    name, notes = manifest.get("name") or folder.resolve().name, manifest.get("notes", [])
     if recorded and (changed := [s for s in SPLITS if recorded.get(s) != hashes.get(s)]):
         # Other rows must not pass under a published name.
         name += "-edited"
@@ -173,6 +173,15 @@ _FIELD_TYPES = {
 }
 
 
+_KINDS = {
+    str: "text",
+    dict: "an object",
+    int: "a whole number",
+    bool: "true or false",
+    list: "a list",
+}
+
+
 def _manifest(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
@@ -189,7 +198,7 @@ def _manifest(path: Path) -> dict[str, Any]:
     manifest = {key: value for key, value in manifest.items() if value is not None}
     for key, kind in _FIELD_TYPES.items():
         if key in manifest and not isinstance(manifest[key], kind):
-            raise DataError(f'{path}: "{key}" must be a {kind.__name__}.')
+            raise DataError(f'{path}: "{key}" must be {_KINDS[kind]}.')
     for key in manifest.keys() & {"task", "language"}:
         manifest[key] = manifest[key].strip().lower()
     if manifest.get("task", UNKNOWN) not in (*TASKS, UNKNOWN):

@@ -125,9 +125,11 @@ def _too_deep(place: object) -> DataError:
 
 def json_lines(path: Path) -> Iterator[tuple[int, Record]]:
     name = str(path)
-    for number, line in enumerate(lines(path), 1):
+    for number, line in enumerate(lines(path, newline=""), 1):
         if line.isspace():
             continue
+        if line.lstrip().startswith("["):
+            raise DataError(f"{path}, line {number}: expected one object per line, not an array.")
         record = parsed(line, f"{name}, line {number}")
         if not isinstance(record, dict):
             raise DataError(f"{path}, line {number}: expected one JSON object per line.")

@@ -19,7 +19,7 @@ from datasets_se.reading import (
 
 TABLE = r"\.(csv|tsv|jsonl|ndjson|json|parquet)"
 _SEPARATORS = ",\t;|"
-_LINES_ABOVE_HEADER = 20
+_LINES_ABOVE_HEADER, _LONGEST_HEADER = 20, 100_000
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -51,7 +51,9 @@ def _table(path: Path, required: Collection[str]) -> Iterator[tuple[int, Record]
         (above, separator, [column_name(cell) for cell in cells])
         for above, line in enumerate(top)
         for separator in _SEPARATORS
-        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
+        for cells in csv.reader(
+            [line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True
+        )
     ]
     if not readings:
         raise DataError(f"{path} is empty.")

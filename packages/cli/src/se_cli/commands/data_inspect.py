@@ -188,7 +188,9 @@ def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool, near: boo
     if overlaps := [astuple(o)[: len(columns)] for o in result.overlaps if o.within != "train"]:
         print_table(Table("overlaps", "Other overlaps", columns, overlaps))
     for finding in result.findings:
-        say(f"{_PROBLEMS.get(finding.kind, finding.kind.replace('_', ' ', 1))} ({finding.split})")
+        how, _, where = finding.kind.partition("_")
+        elsewhere = f"{'Near copies' if how == 'near' else 'Copies'} of a row of {where}"
+        say(f"{_PROBLEMS.get(finding.kind, elsewhere)} ({finding.split})")
         _print_example(finding.example)
         if finding.match:
             _print_example(finding.match)
@@ -198,5 +200,5 @@ def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool, near: boo
 def _print_example(example: "Example") -> None:
     say(f"  {example['id']}")
     for side, value in (("input: ", example["input"]), ("target:", example["target"])):
-        text = shown(value)
+        text = shown(value).encode(errors="backslashreplace").decode()  # JSON allows half an emoji
         say(f"    {side} {text[:_SHOWN_CHARACTERS]}{'…' * (len(text) > _SHOWN_CHARACTERS)}")

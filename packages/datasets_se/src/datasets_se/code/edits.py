@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -19,7 +20,7 @@ UNKNOWN_CWE = "CWE-000"
 MAX_OUTCOMES = 1000
 MAX_TOKENS = 250_000
 _MAX_TRIALS = 200_000  # for one edit; only code that is a few tokens over and over needs more
-_MAX_COMPARISONS = 10**6
+_MAX_PAIRS, _MAX_EQUAL_PAIRS = 10**6, 50_000
 _PADDING = (NULL,) * CONTEXT
 _TAG = re.compile(r"\s*((?:NVD-)?CWE-\w+|MUT-[\w-]+)(?:\s+|$)")
 
@@ -131,9 +132,11 @@ def _differences(
 def _unequal(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
     """The stretches that differ, by difflib as in the published data.
 
-    Its time can grow with the cube of the length, so long sequences get a faster alignment.
+    Its time can grow with the cube of the length, so long or very repetitive sequences get a
+    faster alignment.
     """
-    if len(old) * len(new) <= _MAX_COMPARISONS:
+    equal_pairs = sum(map(Counter(new).__getitem__, old))
+    if len(old) * len(new) <= _MAX_PAIRS and equal_pairs <= _MAX_EQUAL_PAIRS:
         opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     else:
         opcodes = Levenshtein.opcodes(old, new, score_hint=1).as_list()

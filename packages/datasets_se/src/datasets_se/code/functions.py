@@ -20,6 +20,7 @@ _FUNCTIONS = {
     "java": "[(method_declaration body: (_)) (constructor_declaration)] @function",
     "python": "(function_definition) @function",
 }
+_DEEPEST = 200  # levels of syntax; the work on nested functions grows with its square
 _WIDEST_INDENT = 200  # a minified file has thousands of functions on one line
 _CLASSES = {
     "class_definition",
@@ -43,7 +44,9 @@ def _query(language: str, pattern: str) -> Query:
 
 def captured(node: Node, language: str, pattern: str) -> list[tuple[str, Node]]:
     """Each capture of a query, by its name, in source order."""
-    found = QueryCursor(_query(language, pattern)).captures(node)
+    cursor = QueryCursor(_query(language, pattern))
+    cursor.set_max_start_depth(_DEEPEST)
+    found = cursor.captures(node)
     pairs = [(name, capture) for name, nodes in found.items() for capture in nodes]
     return sorted(pairs, key=lambda pair: (pair[1].start_byte, pair[0]))
 
@@ -209,4 +212,4 @@ def first_sentence(documentation: str) -> str:
         text = re.sub(r"</?(?:a|b|code|em|i|strong|tt)\b[^>]*>", "", text)
     paragraph = re.split(r"\n\s*(?:\n|[@:]\w|>>>)|^@\w|<p>", text.strip(), maxsplit=1)[0]
     paragraph = " ".join(paragraph.split())
-    return re.split(r"(?<!\be\.g)(?<!\bi\.e)(?<=[.?!])\s+(?=[A-Z])", paragraph, maxsplit=1)[0]
+    return re.split(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.?!])\s+(?=[A-Z])", paragraph, maxsplit=1)[0]

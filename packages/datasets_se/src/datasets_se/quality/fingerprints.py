@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from xxhash import xxh3_64_intdigest as digest
 
@@ -30,7 +31,7 @@ def target_text(row: Row) -> bytes:
 
 def _without_layout(text: str) -> bytes:
     """The tokens, with a zero byte between them."""
-    return "\0".join(_TOKEN.findall(text)).encode(errors="surrogatepass")
+    return "\0".join(_TOKEN.findall(normalize("NFC", text))).encode(errors="surrogatepass")
 
 
 def leaked_ids(train: Iterable[Row], test: Iterable[Row]) -> frozenset[str]:

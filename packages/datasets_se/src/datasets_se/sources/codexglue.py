@@ -19,7 +19,7 @@ def codesearchnet(upstream: Upstream) -> Rows:
     ready = upstream.find(_SPLIT_FILE, folder=here)
     shards = upstream.find(rf"{language}_{SPLIT_WORD}_\d+\.jsonl")
     masked = upstream.one(r"test_code\.jsonl")
-    if not ready and len(upstream.files) == 1:
+    if not (ready or shards) and len(upstream.files) == 1:
         ready = upstream.find(r".*\.(jsonl|parquet)")
     if ready or not (shards or masked):
         for split, id, place, record in upstream.tables(ready, ["docstring_tokens"]):

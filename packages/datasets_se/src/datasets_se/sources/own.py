@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from datasets_se.code.answers import without_answer
 from datasets_se.code.edits import split_tag
@@ -83,7 +84,8 @@ def _tables(upstream: Upstream) -> list[Path]:
 
 def _meta(record: Record, given: Mapping[str, str], cwe_column: str) -> dict[str, Any]:
     meta = dict(record["meta"]) if isinstance(record.get("meta"), dict) else {}
-    meta |= {field: given[field] for field in _META if given.get(field)}
+    # An accent can be saved in two ways, and one project must stay one group.
+    meta |= {field: normalize("NFC", given[field]) for field in _META if given.get(field)}
     if cwe := record.get(cwe_column):
         meta["cwe"] = first_cwe(cwe)
     return meta

@@ -33,9 +33,9 @@ def text_in(record: Record, column: str, place: str) -> str:
 
 def label_in(record: Record, column: str, place: str) -> int:
     value = text_in(record, column, place).strip().lower()
-    if not (match := re.fullmatch(r"(1([.,]0+)?|true|yes)|0([.,]0+)?|false|no", value)):
+    if not (match := re.fullmatch(r"([01])([.,]0+)?(e\+?0+)?|true|yes|false|no", value)):
         raise DataError(f"{place}: {column!r} must be 0 or 1, not {value[:40]!r}.")
-    return int(bool(match[1]))
+    return int(match[1] or value in ("true", "yes"))
 
 
 class Lookup:

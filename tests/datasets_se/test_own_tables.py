@@ -1,0 +1,197 @@
+"""Tables as people save them give the same rows as a clean one, or an error with the cause."""
+
+import csv
+import io
+import json
+from datetime import date
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import datasets_se
+from datasets_se import DataError
+from datasets_se.reading import MAX_DEPTH, MAX_LINE
+from datasets_se.tables import records
+from tests.datasets_se.samples import ids, pairs, rows, splits_of, write, write_csv, write_jsonl
+
+CODE = 'void g(int a, int b) {\n  puts("é;|\t");\n}'
+EXPECTED = [(CODE, 1), ("f();", 0)]
+RECORDS = [{"input": code, "target": label} for code, label in EXPECTED]
+JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+
+def table(separator=",", header=("input", "target"), labels=(1, 0), end="\n", more=()):
+    text = io.StringIO()
+    body = [[code, label, *more] for (code, _), label in zip(EXPECTED, labels, strict=True)]
+    csv.writer(text, delimiter=separator).writerows([header, *body])
+    return text.getvalue().replace("\r\n", "\n").replace("\n", end)
+
+
+@pytest.fixture
+def own(build):
+    def run(source, task="bug-detection", language="c", **options):
+        return build("ours", source, task=task, language=language, **options)
+
+    return run
+
+
+SAME = {
+    "plain.csv": table(),
+    "windows.csv": "\ufeff" + table(end="\r\n"),
+    "semicolons.csv": table(";", labels=("1,0", "0,0")),
+    "tabs.txt": table("\t"),
+    "headings.csv": table(header=(" Input ", "TARGET")),
+    "title.csv": "Our input, with its target, 2024\n\n" + table(),
+    "excel.csv": "sep=;\n" + table(";", labels=("TRUE", "FALSE")) + ";\n \n\n",
+    "trailing.csv": table(more=[""]),
+    "numpy.csv": table(labels=("1e+00", "0.0")),
+    "packed.csv.gz": table(),
+    "plain.jsonl": JSONL,
+    "windows.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
+    "mac.jsonl": JSONL.replace("\n", "\r"),
+    "lines.json": JSONL.replace("input", "Input"),
+    "array.json": "\ufeff" + json.dumps(RECORDS, indent=2),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_the_same_rows(name, own, up):
+    assert pairs(own(write(up / f"test {name}", SAME[name])), "test") == EXPECTED
+
+
+def nested(depth):
+    return '{"input": "a", "target": 1, "x": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+
+REFUSED = {
+    "empty.csv": ("", "is empty"),
+    "heading.csv": ("input,target\n", "No example is left"),
+    "other.csv": ("code,target\na,1\n", "no column 'input'.*code, target.*--column"),
+    "twice.csv": ("input,target,Input\na,1,b\n", "two columns named 'input'"),
+    "twice.jsonl": ('{"input": "a", "Input": "b", "target": 1}', "two columns named 'input'"),
+    "comma.csv": ("input,target\nf(a, b),1\n", "line 2: 3 cells under 2"),
+    "shifted.csv": ("target,input,cwe\n1,g(),\n1,f(a, b),\n", "line 3: 4 cells under 3"),
+    "quote.csv": ('input,target\n"a,1\nb,0\n', "broken quoting"),
+    "label.csv": ("input,target\na,2\n", "line 2: 'target' must be 0 or 1, not '2'"),
+    "split.csv": ("input,target,split\na,1,holdout\n", "must be train, valid or test"),
+    "ids.csv": ("id,input,target,split\n7,a,1,test\n7,b,0,test\n", "'7' occurs twice"),
+    "latin.csv": ("input,target\né,1\n".encode("latin-1"), "not UTF-8"),
+    "wide.csv": (table().encode("utf-16"), "not UTF-8"),
+    "book.xlsx": (b"PK", "Save it as CSV"),
+    "page.csv": ("<html>Sign in</html>", "is a web page"),
+    "cut.csv.xz": (b"\xfd7zXZ\0", "cut off"),
+    "cut.jsonl": (JSONL[:-5], "line 2: not valid JSON"),
+    "cut.json": (json.dumps(RECORDS)[:-5], "not valid JSON"),
+    "cut.parquet": (b"PAR1", "cut off"),
+    "list.jsonl": ('{"input": ["a"], "target": 1}', "must be text"),
+    "deep.jsonl": (nested(MAX_DEPTH + 1), "over 100 levels"),
+    "deeper.jsonl": (nested(100_000), "over 100 levels"),
+    "deep.json": ("[" * 100_000, "over 100 levels"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused_with_the_cause(name, own, up, tmp_path):
+    content, cause = REFUSED[name]
+    with pytest.raises(DataError, match=cause):
+        own(write(up / name, content))
+    assert list(tmp_path.iterdir()) == [up]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler"),
+    [
+        ("line.jsonl", '{"input": "', "a"),
+        ("record.json", '[{"input": "', "a"),
+        ("cell.csv", 'input,target\n"', "a" * 1023 + "\n"),
+    ],
+    ids=["line", "record", "cell"],
+)
+def test_the_limit_on_length(name, start, filler, own, up):
+    with pytest.raises(DataError, match="over 16,777,216"):
+        own(write(up / name, start + filler * ((MAX_LINE + 2**18) // len(filler))))
+
+
+def test_what_is_written_can_be_read_again(own, up):
+    assert pairs(own(write(up / "deep.jsonl", nested(MAX_DEPTH)))) == [("a", 1)]
+    with pytest.raises(DataError, match="would make a line of over"):
+        own(write(up / "test.csv", "input,target\n" + "é" * (MAX_LINE // 6) + ",1"))
+
+
+CELL = st.text(st.sampled_from('ab é,;|\t"\n\r\\')).map(lambda text: f"x{text}")
+
+
+@given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=5), st.sampled_from(",;\t|"))
+def test_any_table_reads_back(tmp_path_factory, cells, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("input", "target"), *cells])
+    path = write(tmp_path_factory.getbasetemp() / "any.csv", text.getvalue())
+    assert [tuple(row.values()) for _, row in records(path, ["input", "target"])] == cells
+
+
+def test_named_columns_and_known_commits(own, up):
+    body = [[f"a{i}", f"b{i}", f"c{i // 2}", "cafe\u0301" if i % 2 else "café"] for i in range(20)]
+    source = write_csv(up / "pairs.csv", [["Old Code", "new", "SHA", "project"], *body])
+    columns = {"input": "old code", "target": "New", "commit": "sha"}
+    data = own(source, "bug-fixing", "other", columns=columns)
+    assert (data.split_by, data.splits) == ("commit", {"train": 16, "valid": 2, "test": 2})
+    assert [len(splits) for splits in splits_of(data, "commit").values()] == [1] * 10
+    assert list(splits_of(data, "project")) == ["café"]
+
+
+def test_a_file_for_each_split_and_a_note_of_the_rest(own, up):
+    for name in ("train", "dev", "extra"):
+        write(up / f"{name}.jsonl", JSONL)
+    data = own(up)
+    assert (data.splits, data.split_by) == ({"train": 2, "valid": 2}, "given")
+    assert data.notes == ("Not read: extra.jsonl.",)
+
+
+def test_what_a_data_frame_leaves(own, up):
+    record = {"id": 3.0, "input": float("nan"), "target": 1.0, "cwe": 787.0}
+    expected = [{"id": "3", "input": "", "target": 1, "meta": {"cwe": "CWE-787"}}]
+    assert rows(own(write_jsonl(up / "a.jsonl", [record]))) == expected
+    frame = pyarrow.Table.from_pylist([record | {"meta": {"day": date(2020, 1, 2)}}])
+    pyarrow.parquet.write_table(frame, up / "a.parquet")
+    expected[0]["meta"]["day"] = "2020-01-02"
+    assert rows(own(up / "a.parquet")) == expected
+
+
+def test_only_documentation_is_cut_for_quoting_the_answer(own, up):
+    value = 'def hello():\n    return {"a": "say hello"}'
+    body = [[value, "say hello"], ["def f():\n    # Add one.\n    x += 1", "add one"]]
+    source = write_csv(up / "test.csv", [["input", "target"], *body])
+    data = own(source, "summarization", "python")
+    assert [code for code, _ in pairs(data)] == [value, "def f():\n    \n    x += 1"]
+    assert "were cut from its code" in data.notes[0]
+
+
+def test_neither_a_name_nor_an_id_steers_a_path(up, tmp_path):
+    source = write_csv(up / "test.csv", [["id", "input", "target"], ["../../x", "a", "b"]])
+    out = tmp_path / "a/b/built"
+    data = datasets_se.build("../../y", out, source=source, task="bug-fixing", language="c")
+    mixed = datasets_se.mix([(data, 1)], out.with_name("mixed"), name="../z")
+    assert ids(mixed, "test") == ["../../y/../../x"]
+    files = {path.parent for path in tmp_path.rglob("*") if path.is_file()}
+    assert files == {up, data.folder, mixed.folder}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("bfp_small", {}, "Did you mean bfp-small"),
+        ("devign", {"task": "bug-fixing"}, "Give your own data another name"),
+        ("devign", {"variant": "x"}, "no variants"),
+        ("mix-half", {"by": "row"}, "se data split"),
+        ("ours", {"task": "bug-fixing"}, "language is not given"),
+        ("ours", {"task": "bug-fixing", "language": "c", "unit": "method"}, "no .patch"),
+        ("ours", {"task": "bug-fixing", "language": "c", "columns": {"x": "y"}}, "Unknown field"),
+        ("ours", {"task": "bug-fixing", "language": "c", "checksum": "00"}, "wrong checksum"),
+    ],
+)
+def test_a_wrong_call(name, options, cause, build, up):
+    with pytest.raises(DataError, match=cause):
+        build(name, write(up / "a.csv", table()), **options)
