@@ -201,6 +201,7 @@ def test_copying_beats_a_real_model_on_codebleu_and_loses_on_exact_match(se, sha
     for name, field in [("model", "prediction"), ("copy", "buggy"), ("fixed", "reference")]:
         write(f"{name}.txt", (row[field] for row in rows))
     task = ("--task", "bug-fixing", "--references", "fixed.txt", "--resamples", 1000, "--json")
-    found = se("eval", "compare", "model.txt", "copy.txt", *task).json["comparisons"]
+    metrics = ("--metric", "codebleu", "--metric", "exact-match")
+    found = se("eval", "compare", "model.txt", "copy.txt", *task, *metrics).json["comparisons"]
     winners = {comparison["metric"]: comparison["winner"] for comparison in found}
     assert (winners["codebleu"], winners["exact-match"]) == ("copy", "model")

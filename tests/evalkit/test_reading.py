@@ -140,6 +140,7 @@ def test_codexglue_search(file):
         ("a.csv", ",prediction\n1,b\n0,a\n", "not in the references' order"),
         ("a.csv", "target,prediction\nb,x\na,y\n", "not in the references' order"),
         ("a.csv", "id,text,guess\n0,a,b\n1,a,b\n", "could be the input"),
+        ("a.tsv", "gets a\t0.5\ngets b\t0.1\n", "holds texts, where ids are expected"),
         ("a.csv", "id,guess\n0,a\n", "no header row"),
         ("a.csv", "id,prediction\n0,a, b\n", "line 2: 3 cells under 2"),
         ("a.csv", 'id,prediction\n0,"a\n1,b\n', "line 2: broken quoting"),
@@ -160,6 +161,8 @@ def test_a_blank_line_among_plain_references_is_ambiguous(file):
     assert len(evalkit.read_references(file("a.txt", "a\nb\n\n"))) == 2
     with pytest.raises(EvalError, match="line 2: a blank line"):
         evalkit.read_references(file("a.txt", "a\n\nb\n"))
+    rows = evalkit.read_references(file("a.txt", "a\n\nb\n"), format="lines")
+    assert [(row["id"], row["target"]) for row in rows] == [("0", "a"), ("1", ""), ("2", "b")]
 
 
 @pytest.mark.parametrize(

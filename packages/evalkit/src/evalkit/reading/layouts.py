@@ -165,6 +165,11 @@ def _ids_and_texts(path: Path, lines: list[str], *, guessed: bool) -> Iterator[R
                 f"{path} has more than two columns and no header that names them. Add a header "
                 "or, if the further tabs are part of the texts, give its format as 'tsv'."
             )
+        if 2 * sum(len(cells) > 1 and " " in cells[0].strip() for _, cells in rows) > len(rows):
+            raise EvalError(
+                f"The first column of {path} holds texts, where ids are expected. Add a header, "
+                "such as input<TAB>target, or, if they are ids, give its format as 'tsv'."
+            )
     for number, (id_, *text) in rows:
         if not text and len(id_.split()) > 1:
             raise EvalError(

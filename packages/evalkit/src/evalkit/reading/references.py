@@ -50,25 +50,29 @@ def stream_references(
 ) -> Iterator[Example]:
     """As `read_references`, one example at a time, for training sets."""
     path = Path(path)
-    answer, question = known.DOCSTRING, known.CODE
-    if task == "code-search":
-        answer, question = question, answer
+    search = task == "code-search"
+    answer, question = (known.CODE, known.DOCSTRING) if search else (known.DOCSTRING, known.CODE)
     targets = named(column, (*known.TARGET, *answer, TEXT))
     inputs = named(input_column, (*known.INPUT, *question))
     layout, records = read_records(path, format, targets)
-    position, blank_line = 0, None
+    position = 0
+    blank_lines: list[int] = []
     for line, id_, fields in known.identified(path, records, id_column):
         key = required(path, line, fields, targets)
         known.refuse_rivals(path, line, [name for name in targets if name in fields])
         value = _target(path, line, key, fields.pop(key))
         if id_ is None and not fields and not str(value).strip():
-            blank_line = blank_line or line
+            blank_lines.append(line)
             continue
-        if blank_line:
+        if blank_lines and format != "lines":
             raise EvalError(
-                f"{path}, line {blank_line}: a blank line among references that have no ids, so "
-                "they cannot be matched with predictions safely. Remove it."
+                f"{path}, line {blank_lines[0]}: a blank line among references that have no ids. "
+                "Remove it or, if it is an empty reference, give the file's format as 'lines'."
             )
+        while blank_lines:
+            blank_lines.pop()
+            yield {"id": str(position), "input": "", "target": ""}
+            position += 1
         if layout == "lines" and not format and not position:
             _refuse_header(path, line, str(value))
         source = required(path, line, fields, inputs) if input_column else first(fields, inputs)
