@@ -21,7 +21,7 @@ from survey_accuracy import score
 
 FOLDER = SHARED / "survey"
 PDFS = sorted((FOLDER / "papers").glob("*.pdf"))
-SE = [sys.executable, "-c", "from se_cli.commands import main; main()"]
+SE = [sys.executable, "-P", "-c", "from se_cli.commands import main; main()"]
 # No other word contains these, so wherever pdfgrep finds one the survey must find it too.
 DISTINCTIVE = ["GraphCodeBERT", "PLBART", "CuBERT", "BERTOverflow", "IntelliCode"]
 REPEATS = 5

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import survey
-from survey.bibliography import read_bibliography
+from survey.bibliography import _ris, read_bibliography
 from survey.bibtex import parse, write_records
 from survey.records import Record
 from survey.textfiles import read_table
@@ -30,8 +30,8 @@ T2  - ICSE 2022\nDO  - 10.1145/1_2\nAB  - We fix 40% of bugs & more,\nin café c
     "scopus.csv": f"""Authors,Title,Year,Source title,DOI,Abstract,References,Document Type
 Lee A.; Roy R.,{TITLE},2022,Proceedings - International Conference on Software Engineering,\
 10.1145/1_2,"{ABSTRACT}",{"a reference; " * 12_000},Conference paper""",
-    "zotero.csv": f"""Key,Item Type,Publication Year,Author,Title,Publication Title,DOI,Abstract Note
-K1,conferencePaper,2022,"Lee, Ann; Roy, René",{TITLE},ICSE,10.1145/1_2,"{ABSTRACT}"\n""",
+    "zotero.csv": f"""Item Type,Publication Year,Author,Title,Publication Title,DOI,Abstract Note
+conferencePaper,2022,"Lee, Ann; Roy, René",{TITLE},ICSE,10.1145/1_2,"{ABSTRACT}"\n""",
     "by hand.csv": f"""My papers;;;\n\n TITLE ; Authors;Venue;YEAR;doi;abstract\n;;;;;
 {TITLE};"Ann Lee; René Roy";icse;2022.0;DOI:10.1145/1_2;{ABSTRACT}\n""",
 }
@@ -95,6 +95,7 @@ def test_artifacts_and_front_matter_are_set_aside(write):
     ("name", "text", "line"),
     [
         ("a.ris", "TY  - JOUR\nTI  - One\nER  -\n\nTY  - JOUR\nTI  - Cut off", 5),
+        ("a.ris", "TY \xa0– JOUR\nTI – One\nER –\n\nTI  - No start\nER  - ", 5),
         ("a.csv", "title,year\nOne,2020\nTwo, with a comma,2021\n", 3),
     ],
 )
@@ -139,6 +140,14 @@ def test_no_field_hides_the_entries_around_it(field):
     text = f"@misc{{a, title={{A}}}}\n@misc{{b, title={field}}}\n@misc{{c, title={{C}}}}\n"
     entries = [fields for _, fields in parse(text, verbatim=())]
     assert (len(entries), entries[0]["title"], entries[2]["title"]) == (3, "A", "C")
+
+
+@given(st.lists(st.sampled_from(["TY  - JOUR", "TI  - A", "ER  - ", "", "more"]), max_size=8))
+def test_no_lines_hide_the_ris_records_around_them(lines):
+    sound = "TY  - JOUR\nTI  - Sound\nER  - "
+    entries = list(_ris("a.ris", "\n".join([sound, *lines, sound])))
+    assert (entries[0].title, entries[-1].title) == ("Sound", "Sound")
+    assert len(entries) >= 2 + max(lines.count("TY  - JOUR"), lines.count("ER  - "))
 
 
 CELL = st.text('ab,;\t|"\n ').map(lambda text: f"x{text}x")

@@ -68,8 +68,9 @@ def test_decisions_as_people_save_them(decide, text):
     assert (paper.status, paper.reason) == ("excluded", "decided by a person")
 
 
-def test_unknown_papers_and_names_are_warned_of(decide):
-    _, (paper, name) = decide("paper,models_used\nzz,T5\na,CodeBRET")
+def test_unknown_columns_papers_and_names_are_warned_of(decide):
+    _, (column, paper, name) = decide("paper,models_used,reader\nzz,T5,Ann\na,CodeBRET\n---")
+    assert "column 'reader' is ignored" in column
     assert "line 2: no paper here is 'zz'" in paper
     assert "line 3: 'CodeBRET' is a new name" in name
 
@@ -78,7 +79,7 @@ def test_unknown_papers_and_names_are_warned_of(decide):
     ("text", "cause"),
     [
         ("a,excluded", "has no header"),
-        ("paper,staus\na,excluded", "'staus' is not one of the columns"),
+        ("paper,staus\na,excluded", "Did you mean 'status'"),
         ("paper,status\na,maybe", "line 2: status is 'maybe'"),
         ("paper,year\na,22", "line 2: year is '22'"),
         ("paper,status\n,excluded", "line 2 names no paper"),

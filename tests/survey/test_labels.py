@@ -20,7 +20,7 @@ def screener(*keywords):
 
 def screen(*keywords, title="A Study of Software", approach="Nothing.", related="", references=""):
     text = (
-        f"{title}\r\nAnn Lee\r\nAbstract\r\nPrograms are hard.\r\n1 Introduction\r\nThey change.\r\n"
+        f"{title}\r\nAnn Lee\r\nAbstract\r\nIt is hard.\r\n1 Introduction\r\nThey change.\r\n"
         f"2 Approach\r\n{approach}\r\n3 Related Work\r\n{related}\r\nReferences\r\n{references}"
     )
     return screener(*keywords).screen(from_pages([text], [14, 9, 9, 9], ""))
@@ -50,9 +50,8 @@ def test_models_that_are_used(approach, used):
         {"related": "Lee et al. fine-tune CodeBERT. They use CodeBERT twice. CodeBERT is big."},
         {"references": "[1] CodeBERT: we use CodeBERT. [2] We train CodeBERT."},
         {"approach": "In future work we will use CodeBERT. We plan to train CodeBERT."},
-        {
-            "approach": "We do not use CodeBERT. We cannot train CodeBERT. Unlike CodeBERT, we use rules."
-        },
+        {"approach": "We do not use CodeBERT. We cannot train CodeBERT."},
+        {"approach": "Unlike CodeBERT, we use rules. In contrast to CodeBERT, we train nothing."},
         {"approach": "We used ChatGPT to fix our grammar. We used ChatGPT to polish the text."},
     ],
 )

@@ -1,8 +1,6 @@
 import os
 import shutil
 
-import pytest
-
 import survey
 from survey import extraction, hits
 from tests.survey.pdfs import USE, write_endless, write_paper, write_pdf, write_scan

@@ -21,10 +21,10 @@ def found(term, text):
 
 
 def test_a_ligature_is_one_hit_with_its_page_section_and_sentence(tmp_path):
-    second = "2 Approach\nData comes first. Then ﬁne-tuning takes a day. It ends."
+    second = "2 Approach\nOur ﬁne-tuning takes a day. It ends."
     (hit,) = hits(write_pdf(tmp_path / "a.pdf", "1 Introduction\nHello.", second), "fine-tuning")
     assert (hit.page, hit.section) == (2, "2 Approach")
-    assert hit.sentence == "Then fine-tuning takes a day."
+    assert hit.sentence == "Our fine-tuning takes a day."
     assert hit.sentence[hit.start : hit.end] == "fine-tuning"
 
 
@@ -83,7 +83,7 @@ def test_a_keyword_file_has_aliases_and_comments(write):
     [
         "\ufeffBERT\r\n\r\ncode search\r\n",
         "BERT\rcode search",
-        "Keywords\n- BERT \n- code\xa0search\n",
+        "Keywords\n- BERT. \n- code\xa0search\n",
         '1. "BERT",\n2. “code search”;\n',
     ],
 )

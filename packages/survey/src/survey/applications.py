@@ -66,7 +66,7 @@ class TaskFinder:
     def find(self, document: Document, folded: str) -> Tasks:
         clues = [
             _Clue(name, start, end, document.section_at(start).kind, is_term=True)
-            for (start, end), names in _heads(self._terms.find(folded))
+            for (start, end), names in _heads(self._terms.find(folded), folded)
             for name in names
         ]
         for section in _WORDS_APART:
@@ -138,10 +138,10 @@ class TaskFinder:
         return found
 
 
-def _heads(found: list[tuple[Span, list[str]]]) -> Iterator[tuple[Span, list[str]]]:
-    """Of terms that share a word, the last names the task: "generated code summaries"."""
+def _heads(found: list[tuple[Span, list[str]]], folded: str) -> Iterator[tuple[Span, list[str]]]:
+    """Of terms that share the word "code", the last names the task: "generated code summaries"."""
     for (span, names), following in zip_longest(found, found[1:]):
-        if not following or following[0].start >= span.end:
+        if not following or folded[following[0].start : span.end] not in ("code", "program"):
             yield span, names
 
 

@@ -77,7 +77,8 @@ _MARKUP = re.compile(
     r"(?: [^<>]*=[^<>]*)? ?/?>"
 )
 _BIBTEX_START = re.compile(r"^[ \t]*@\w+\s*[{(]", re.MULTILINE)
-_RIS_START = re.compile(r"^TY\s+-", re.MULTILINE)
+_RIS_START = re.compile(r"^TY\s+[-–—]", re.MULTILINE)
+_RIS_TAG = re.compile(r"^([A-Z][A-Z\d])[^\S\n]{1,3}[-–—](?:[^\S\n]|$)", re.MULTILINE)
 
 
 def read_bibliography(path: Path) -> list[Entry]:
@@ -153,25 +154,25 @@ def _bibtex(path: Path, text: str) -> Iterator[Entry]:
 def _ris(path: Path, text: str) -> Iterator[Entry]:
     import rispy
 
-    # One record at a time, so that each has its line and one without an end cannot vanish.
-    pieces = re.split(r"(?m)^(?=TY\s+-)", text)
-    line = 1 + pieces[0].count("\n")
-    for piece in pieces[1:]:
-        source = f"{path}:{line}"
+    # One record at a time, so that each has its line and a broken one cannot vanish.
+    line = 1
+    for piece in re.split(r"(?m)^(?=TY  - )|(?<=^ER  - )", _RIS_TAG.sub(r"\1  - ", text)):
+        if tag := _RIS_TAG.search(piece):
+            first_line = line + piece.count("\n", 0, tag.start())
+            source = f"{path}:{first_line}"
+            if parsed := rispy.loads(piece) if tag[1] == "TY" else []:
+                yield make_entry(source, _ris_fields(parsed[0]))
+            else:
+                yield Skipped(source, "unreadable", "it lacks its TY line or its ER line")
         line += piece.count("\n")
-        piece = re.sub(r"(?m)^([A-Z][A-Z\d])\s{1,2}-(?: |$)", r"\1  - ", piece)
-        parsed = rispy.loads(piece)
-        if not parsed:
-            yield Skipped(source, "unreadable", "it has no ER line to end it")
-            continue
-        fields = {
-            name: ";".join(value) if isinstance(value, list) else value
-            for name, value in parsed[0].items()
-            if isinstance(value, str | list)
-        }
-        yield make_entry(source, fields)
-        for _ in re.findall(r"(?m)^ER  -", piece)[1:]:
-            yield Skipped(source, "unreadable", "the entry after this one has no TY line")
+
+
+def _ris_fields(record: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name: ";".join(value) if isinstance(value, list) else value
+        for name, value in record.items()
+        if isinstance(value, str | list)
+    }
 
 
 def _csv(path: Path, text: str) -> Iterator[Entry]:

@@ -43,7 +43,7 @@ def count(
     """
     known = load_taxonomy(Path(taxonomy) if taxonomy else None)
     screener = Screener(known, as_keywords(keywords))
-    rulings = read_decisions(Path(decisions)) if decisions else []
+    rulings, remarks = read_decisions(Path(decisions)) if decisions else ([], [])
     files, exports = discover(as_paths(paths))
     entries = {str(export): read_bibliography(export) for export in exports}
     records = [e for found in entries.values() for e in found if isinstance(e, Record)]
@@ -70,7 +70,7 @@ def count(
         | ({"PDF files": len(files)} if files else {}),
         keywords=tuple(name for name, model in screener.models.items() if model.reported),
         applications=tuple(known.applications),
-        warnings=tuple(warnings),
+        warnings=(*remarks, *warnings),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,8 @@ class Decision:
     cells: Mapping[str, str]
 
 
-def read_decisions(path: Path) -> list[Decision]:
+def read_decisions(path: Path) -> tuple[list[Decision], list[str]]:
+    """The decisions, and warnings."""
     text = read_text(path)
     version = _VERSION_LINE.search(text)
     if version and int(version[1]) > FORMAT:
@@ -50,22 +52,21 @@ def read_decisions(path: Path) -> list[Decision]:
             f"{path} has no header. It needs `paper` and any of: {', '.join(_COLUMNS[1:])}."
         )
     header, rows = table
-    for column in header:
-        if column not in _COLUMNS and (
-            not column.startswith("column_") or any(cells.get(column) for _, cells in rows)
-        ):
-            raise SurveyError(
-                f"{path}: '{column}' is not one of the columns {', '.join(_COLUMNS)}."
-            )
-    return [
+    others = [c for c in header if c not in _COLUMNS and any(row.get(c) for _, row in rows)]
+    for column in others:
+        if meant := get_close_matches(column, [c for c in _COLUMNS if c not in header], 1, 0.7):
+            raise SurveyError(f"{path}: '{column}' is not a column. Did you mean '{meant[0]}'?")
+    decisions = [
         _decision(f"{path}, line {line}", cells)
         for line, cells in rows
         if not cells.get(header[0], "").startswith("#")
     ]
+    known = ", ".join(_COLUMNS)
+    return decisions, [f"{path}: column '{c}' is ignored. These count: {known}." for c in others]
 
 
 def _decision(source: str, row: Mapping[str, str]) -> Decision:
-    cells = {column: value for column, value in row.items() if value}
+    cells = {column: value for column, value in row.items() if value and column in ("", *_COLUMNS)}
     if "" in cells:
         raise SurveyError(f"{source} has more cells than the header. Quote cells that hold lists.")
     if "paper" not in cells:

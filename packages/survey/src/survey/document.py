@@ -46,6 +46,10 @@ class Document:
 
     def sentence_at(self, start: int, end: int) -> tuple[int, int]:
         low, high = self._span(self._section_index(start))
+        heading = self.section_at(start).heading
+        line, _, _ = self.text[low : min(start, low + 100)].partition("\n")
+        if low + len(line) < start and title_key(line) == title_key(heading):
+            low += len(line) + 1
         if start - _REACH > low:
             low = self.text.find(" ", start - _REACH, start) + 1 or start
         if end + _REACH < high:

@@ -49,7 +49,7 @@ def read_keywords(source: Path | Iterable[str]) -> dict[str, list[str]]:
 
 
 def _term(text: str) -> str:
-    return re.sub(r"[^\S\t]+", " ", text).strip().strip("\"'“”‘’").strip()
+    return re.sub(r"[^\S\t]+", " ", text).strip().strip("\"'“”‘’").rstrip(". ").strip()
 
 
 def select(models: Mapping[str, Name], keywords: Mapping[str, list[str]]) -> dict[str, Name]:

@@ -93,7 +93,7 @@ def _read(path: Path) -> dict[str, dict[str, dict[str, Any]]]:
         data = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SurveyError(f"{path} is not valid TOML: {error}.") from error
-    if (version := data.pop("format", FORMAT)) != FORMAT:
+    if (version := str(data.pop("format", FORMAT))) != str(FORMAT):
         raise SurveyError(
             f"{path} has format {version}, and this release reads format {FORMAT}. Upgrade t4se."
         )
@@ -127,8 +127,8 @@ def _expand(terms: str) -> tuple[str, ...]:
     return tuple(
         " ".join(words)
         for term in terms.split(",")
-        if term.strip()
-        for words in product(*map(_alternatives, term.split()))
+        if term.strip(". \n")
+        for words in product(*map(_alternatives, term.rstrip(". ").split()))
     )
 
 

@@ -87,7 +87,7 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str
             # A quote that is never closed would silently swallow the rows below it.
             if reader.line_num > line:
                 list(read(lines[line - 1 : reader.line_num], strict=True))
-            if any(cell.strip() for cell in cells):
+            if any(re.search(r"\w", cell) for cell in cells):
                 yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:

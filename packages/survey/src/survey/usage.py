@@ -31,18 +31,19 @@ _SECTION_WEIGHTS = {
 }
 _USING = (
     r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
-    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:oses?|se|sen)|initiali[sz]\w+"
-    r"|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*|prompt(?:ed|ing)?"
-    r"|based on|adapt\w*|takes? advantage of"
-    r"|integrat\w+|incorporat\w+|f(?:eeds?|ed)|r[au]ns?|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+"
-    r"|includ(?:e|ed)|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+"
-    r"|propos\w+|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?"
-    r"|collect\w*|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
+    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:oses?|se|sen)"
+    r"|initiali[sz]\w+|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*"
+    r"|prompt(?:ed|ing)?|based on|adapt\w*|takes? advantage of|integrat\w+|incorporat\w+"
+    r"|f(?:eeds?|ed)|r[au]ns?|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+|includ(?:e|ed)"
+    r"|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+|propos\w+"
+    r"|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?|collect\w*"
+    r"|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
 )
 _VERB = re.compile(rf"\b(?:{_USING})\b")
 _DIRECT_USE = re.compile(
-    r"\bwe (?!can )(?:\w+ ){0,2}(?:used?|utili[sz]ed?|employ(?:ed)?|adopt(?:ed)?|leveraged?|appl(?:y|ied)"
-    r"|fine-? ?tuned?|train(?:ed)?) (?:the |an? )?(?:pre-?trained )?$"
+    r"\bwe (?!can )(?:\w+ ){0,2}(?:used?|utili[sz]ed?|employ(?:ed)?|adopt(?:ed)?|leveraged?"
+    r"|appl(?:y|ied)|fine-? ?tuned?|train(?:ed)?) (?:the |an? )?(?:pre-?trained )?$"
+    r"|\bwe (?:also )?(?:evaluate|train|test|experiment)(?:e?d)? (?:\w+ ){0,3}on (?:the )?$"
 )
 OWN_VOICE = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|research)|the proposed)\b")
 _OTHERS = re.compile(
