@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -44,13 +45,17 @@ def evaluate(job: Job, *, with_baselines: bool) -> Results:
     baselines: dict[str, dict[str, Score]] = {}
     notes = [note for path, rows in runs.items() for note in _doubts(job.task, path, rows)]
     with progress() as report:
-        for done, metric in enumerate(metrics):
-            report("Scoring metrics", done, len(metrics))
-            scores = {path: _score(job, rows, metric, path) for path, rows in runs.items()}
+        done, total = count(), len(metrics) * (len(runs) + len(trivial))
+        for metric in metrics:
+            scores = {}
+            for path, rows in runs.items():
+                report("Scoring", next(done), total)
+                scores[path] = _score(job, rows, metric, path)
             notes += [f"{path}: {warning}" for path, s in scores.items() for warning in s.warnings]
             systems[metric] = {name: [scores[path] for path in own] for name, own in files.items()}
             baselines[metric] = {}
             for name, rows in trivial.items():
+                report("Scoring", next(done), total)
                 try:
                     baselines[metric][name] = _baseline(job, rows, next(iter(scores.values())))
                 except EvalError as error:
@@ -62,11 +67,12 @@ def evaluate(job: Job, *, with_baselines: bool) -> Results:
 
 def compare_systems(results: Results, *, test: str, resamples: int, seed: int) -> list[Comparison]:
     """Every pair on every metric, corrected as one family."""
-    return evalkit.adjust(
-        comparison
-        for systems in results.systems.values()
-        for comparison in evalkit.compare(systems, test=test, resamples=resamples, seed=seed)
-    )
+    family = []
+    with progress() as report:
+        for done, systems in enumerate(results.systems.values()):
+            report("Testing metrics", done, len(results.systems))
+            family += evalkit.compare(systems, test=test, resamples=resamples, seed=seed)
+    return evalkit.adjust(family)
 
 
 def mean_value(runs: Sequence[Score]) -> float:
