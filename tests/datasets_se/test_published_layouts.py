@@ -98,7 +98,7 @@ def test_bfp_keeps_every_row_in_order(packed, build, up, tmp_path):
         write(up / size / "test.buggy-fixed.fixed.gz", "a\r\n\r\na\r\nsame\r\n\r\n")
     data = build("bfp-medium", pack(tmp_path / packed, up) if packed else up)
     assert pairs(data, "test") == [("m 2", "a"), ("", ""), ("m 2", "a"), ("same", "same")]
-    assert "test has 4 rows; the published split has 6,545." in data.notes
+    assert "The source gave 4 test rows; the published split has 6,545." in data.notes
     assert (data.split_by, data.origin["licence"]) == ("published", "C-UDA")
 
 

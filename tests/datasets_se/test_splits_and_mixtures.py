@@ -45,6 +45,8 @@ def test_a_few_missing_commits_do_not_scatter_the_others(new):
     found = splits_of(parts, "commit")
     assert [len(found[f"c{i}"]) for i in range(20)] == [1] * 20
     assert parts.notes == ("Examples with no commit, which were split by row: 3.",)
+    (note,) = datasets_se.split(parts, new(), by="row").notes
+    assert note.startswith("Split by row")
 
 
 def test_splits_that_each_number_their_rows_can_be_pooled(up, new):

@@ -27,6 +27,7 @@ from datasets_se.writing import Writer, writing
 SHARES = (0.8, 0.1, 0.1)
 GROUPINGS = ("project", "commit", "file")
 BY_ROW = "Split by row: related examples can lie on both sides. Check with `se data audit`."
+_TOO_FEW, _NO_GROUP = "Too few groups by", "Examples with no"
 
 
 def draw(seed: int, name: str) -> int:
@@ -116,7 +117,7 @@ def partition(
     if by != "row":
         groups = _Groups(rows, by)
         if groups.unknown:
-            notes.append(f"Examples with no {by}, which were split by row: {groups.unknown:,}.")
+            notes.append(f"{_NO_GROUP} {by}, which were split by row: {groups.unknown:,}.")
         assigned = assign(groups.sizes, shares, seed)
         return lambda row: assigned[groups.of(row)], len(assigned)
     import numpy as np
@@ -164,7 +165,7 @@ def divide(
     for row in rows():
         writer.add(SPLITS[part_of(row)], row)
     if groups < wanted:
-        writer.notes.append(f"Too few groups by {by} ({groups}) to fill {wanted} splits.")
+        writer.notes.append(f"{_TOO_FEW} {by} ({groups}) to fill {wanted} splits.")
     return by
 
 
@@ -183,6 +184,12 @@ def pooled(dataset: Dataset, notes: list[str]) -> Callable[[], Iterator[Example]
                 yield with_prefix(row, f"{name}-") if clash else row
 
     return rows
+
+
+def without_split_notes(dataset: Dataset) -> Dataset:
+    """Notes on how the old splits were drawn do not hold for new ones."""
+    stale = (BY_ROW, _TOO_FEW, _NO_GROUP)
+    return replace(dataset, notes=tuple(n for n in dataset.notes if not n.startswith(stale)))
 
 
 def split(
@@ -210,7 +217,7 @@ def split(
             seed=seed,
         )
         return writer.finish_from(
-            replace(dataset, notes=tuple(note for note in dataset.notes if note != BY_ROW)),
+            without_split_notes(dataset),
             {"step": "split", "by": by, "shares": list(shares), "seed": seed},
             name=f"{dataset.name}-by-{by}",
             split_by=by,

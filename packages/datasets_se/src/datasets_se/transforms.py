@@ -27,7 +27,15 @@ from datasets_se.examples import (
 )
 from datasets_se.hunks import as_hunk, has_hunks, hunks
 from datasets_se.mixing import portion
-from datasets_se.splitting import GROUPINGS, draw, known_grouping, partition, pooled, unit_of
+from datasets_se.splitting import (
+    GROUPINGS,
+    draw,
+    known_grouping,
+    partition,
+    pooled,
+    unit_of,
+    without_split_notes,
+)
 from datasets_se.writing import Writer, writing
 
 _MASK, _MASKED, _DROPPED = "<mask>", 0.1, 0.05
@@ -88,6 +96,7 @@ def transform(
             rows = ((split, row) for split in dataset.splits for row in dataset.read(split))
         else:
             described["split_by"], rows = _folded(dataset, change.fold, change, writer)
+            dataset = without_split_notes(dataset)
         if change.fraction < 1:
             rows = _fraction(rows, change, writer)
         for split, row in counted(rows, progress, "Transforming", sum(dataset.splits.values())):

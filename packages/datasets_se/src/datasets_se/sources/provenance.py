@@ -14,11 +14,12 @@ _MAX_FILES_LISTED = 200
 
 
 def count_notes(counts: Mapping[str, int], published: Mapping[str, int]) -> Iterator[str]:
+    """Worded to stay true of each dataset that is made from this one."""
     for split, n in published.items():
         if split not in counts:
-            yield f"There is no {split} split; the published one has {n:,} rows."
+            yield f"The source gave no {split} split; the published one has {n:,} rows."
         elif counts[split] != n:
-            yield f"{split} has {counts[split]:,} rows; the published split has {n:,}."
+            yield f"The source gave {counts[split]:,} {split} rows; the published split has {n:,}."
 
 
 def origin_of(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
