@@ -28,7 +28,13 @@ def spec_of(tmp_path_factory):
 
 
 @pytest.fixture
-def fit(tmp_path, spec_of):
+def device(monkeypatch):
+    """Exact comparisons need the processor, even where there is a GPU."""
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+
+
+@pytest.fixture
+def fit(tmp_path, spec_of, device):
     """Train a small model briefly, and return its folder."""
     numbers = itertools.count()
 

@@ -38,10 +38,9 @@ def answers(examples, field="target"):
 def test_every_architecture_overfits_every_task(fit, name, task):
     examples = BY_TASK.get(task) or examples_for(task)
     generates = task not in ("bug-detection", "code-search")
-    rate = {"codet5": 2e-2, "codegpt": 1e-2, "unixcoder-native": 1e-2}.get(name, 4e-3)
-    epochs = {"codebert": 150, "unixcoder-native": 100}.get(name, 70) if generates else 40
+    rate, epochs = 2e-2 if name == "codet5" else 8e-3, 60 if generates else 30
     if name in SCRATCH:
-        epochs = 30
+        rate, epochs = 4e-3, 30 if generates else 10
     folder = fit(name, task, examples, epochs=epochs, learning_rate=rate)
     assert best(folder, examples) == answers(examples, "id" if task == "code-search" else "target")
 

@@ -69,7 +69,9 @@ def _old_weights(folder, model, dtype=torch.float32):
 def _roberta(folder, special, model_class, **more):
     names = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>", "unk_token": "<unk>"}
     size = _old_tokenizer(folder, special, names | {"cls_token": "<s>", "sep_token": "</s>"})
-    settings = {"max_position_embeddings": 66, "type_vocab_size": 1, "intermediate_size": 64} | more
+    settings = {"max_position_embeddings": 66, "type_vocab_size": 1, "intermediate_size": 64}
+    # At this width, the usual small weights would take hundreds of steps to learn anything.
+    settings |= {"initializer_range": 0.2, **more}
     config = transformers.RobertaConfig(vocab_size=size, **_SIZES, **_NO_DROPOUT, **settings)
     _old_weights(folder, model_class(config))
 

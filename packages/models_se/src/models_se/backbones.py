@@ -26,7 +26,12 @@ _CLASSES: dict[Architecture, Any] = {
 
 
 def read(
-    folder: Path, architecture: Architecture, trust_remote_code: bool, *, weights: bool = True
+    folder: Path,
+    architecture: Architecture,
+    trust_remote_code: bool,
+    *,
+    weights: bool = True,
+    fine_tuned: bool = False,
 ) -> Any:
     options = {"trust_remote_code": trust_remote_code, "dtype": torch.float32}
     with _opening(folder):
@@ -41,7 +46,8 @@ def read(
             folder, output_loading_info=True, **options
         )
     # A masked language model has no pooler; there it is part of the head that we train.
-    if missing := [name for name in report["missing_keys"] if not name.startswith("pooler.")]:
+    may_lack = () if fine_tuned else ("pooler.",)
+    if missing := [name for name in report["missing_keys"] if not name.startswith(may_lack)]:
         raise ModelError(
             f"{folder} lacks {len(missing)} of the model's weights, such as {min(missing)}. "
             "Fetch or copy it again."

@@ -19,6 +19,7 @@ _WORD = rf" ?{_TAG}| ?\w+| ?(?:(?!{_TAG})[^\w\s])+|\s+(?!\S)|\s+"
 _SPECIAL = "<special {}>"
 _UNKNOWN = " <unk>"
 _WORD_START = "▁"
+_NEVER_CHOSEN = -1000.0  # as the log-probability of a piece
 
 
 def new_vocabulary(
@@ -60,10 +61,14 @@ def extended(old: Vocabulary, texts: Sequence[str], most_words: int) -> tuple[Vo
         entries |= {word: old.size + i for i, word in enumerate(words)}
     elif kind == "Unigram":
         # An added token would come back with spaces around it, so these join the model itself.
-        rarest = min(score for _, score in entries)
+        rarest = min(score for _, score in entries if score > _NEVER_CHOSEN)
         entries += [[old.tokenizer.id_to_token(i), rarest] for i in range(len(entries), old.size)]
         pieces = [start + piece for piece in _lacking(old, texts) for start in ("", _WORD_START)]
         entries += [[piece, rarest] for piece in pieces if old.tokenizer.token_to_id(piece) is None]
+        # Its special tokens are pieces too, and "</s>" in code would end the text there.
+        for token in layout["added_tokens"]:
+            if token["special"]:
+                entries[token["id"]][1] = _NEVER_CHOSEN
     else:
         spaces = ("",) if kind == "WordPiece" else ("", " ")
         added = [space + piece for piece in _lacking(old, texts) for space in spaces]

@@ -1,5 +1,6 @@
 """Writing a network and its vocabulary to a folder, and reading them back."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -35,6 +36,8 @@ def store(folder: Path, network: Network, vocabulary: Vocabulary) -> dict[str, A
 
             layout = backbones.store(network, folder / _BACKBONE)
     for path in (folder / _TOKENIZER, folder / _WEIGHTS, *folder.glob(f"{_BACKBONE}/*.*")):
+        # safetensors makes files that only their owner can read, and models get shared.
+        shutil.copymode(folder / _TOKENIZER, path)
         flush(path)
     return {
         "network": layout,
@@ -66,7 +69,9 @@ def restore(
         else:
             from models_se import backbones
 
-            backbone = backbones.read(folder / _BACKBONE, architecture, trust_remote_code)
+            backbone = backbones.read(
+                folder / _BACKBONE, architecture, trust_remote_code, fine_tuned=True
+            )
             network = backbones.wrap(
                 backbone, architecture, head, vocabulary.frame, layout["prefix_mode"]
             )

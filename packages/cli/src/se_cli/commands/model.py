@@ -1,5 +1,6 @@
 """`se model list`, `train`, `predict` and `profile`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, size_text
+from se_cli.errors import StudyError
 from se_cli.report.table import Table
 
 app = typer.Typer(help="Train, run and profile one model.", no_args_is_help=True)
@@ -21,10 +23,30 @@ _AtOnce = Annotated[int | None, typer.Option(help="Examples at once. Default: ch
 _Trust = Annotated[
     bool, typer.Option("--trust-remote-code", help="Run Python code that comes with the model.")
 ]
+_TRAINED_ONLY = ("beam", "length_penalty", "batch_size")
+_CHAT_ONLY = (
+    "samples",
+    "shots",
+    "temperature",
+    "max_tokens",
+    "concurrency",
+    "seed",
+    "key_variable",
+    "extra",
+    "cache",
+)
 
 
 def _option(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text)
+
+
+def _refuse(context: typer.Context, options: Sequence[str], why: str) -> None:
+    """An option that has no effect must not seem to have had one."""
+    for name in options:
+        origin = context.get_parameter_source(name)
+        if origin is not None and origin.name == "COMMANDLINE":
+            raise StudyError(f"--{name.replace('_', '-')} {why}.")
 
 
 def _download(size: int | None) -> str:
@@ -117,6 +139,7 @@ def train(
 
 @app.command()
 def predict(
+    context: typer.Context,
     model: Annotated[
         str, typer.Argument(help="A trained model's folder, or with --endpoint the server's model.")
     ],
@@ -152,12 +175,17 @@ def predict(
     """Predict a dataset's split into a file, or show the answer for one source file."""
     import models_se
     from se_cli.commands import model_predicting, model_source
-    from se_cli.errors import StudyError
 
     if source is None and (data is None or out is None):
         raise StudyError("Give a source file, - for standard input, or both --data and --out.")
     if source is not None and out is not None:
         raise StudyError("--out is for a whole dataset. Leave out either it or the source file.")
+    if endpoint is None:
+        _refuse(context, _CHAT_ONLY, "needs --endpoint")
+    else:
+        _refuse(context, _TRAINED_ONLY, "is for a trained model. A chat model takes --samples")
+    if source is None:
+        _refuse(context, ("top", "line", "cwe"), "needs a source file")
     dataset = model_predicting.dataset_at(data)
     if endpoint is None:
         decoding = models_se.DecodeSettings(
@@ -177,6 +205,7 @@ def predict(
             key_variable=key_variable,
             extra=model_predicting.json_object(extra),
         )
+        language = language or model_source.language_of(source or "")
         system = model_predicting.chatting(sampling, dataset, task, language, cache)
     if source is not None:
         pool = list(dataset.read(split)) if dataset and system.task == "code-search" else []

@@ -1,6 +1,7 @@
 """`se model predict` on one file: a summary, a verdict, search results, or a fix as a diff."""
 
 import difflib
+import io
 import math
 import re
 import sys
@@ -62,6 +63,10 @@ def answer(system: System, question: Question, pool: Rows, *, as_json: bool) -> 
             _show(system.task, output)
 
 
+def language_of(source: str) -> str | None:
+    return _SUFFIXES.get(Path(source).suffix.lower())
+
+
 def _read(source: str) -> str:
     if source == "-":
         content = sys.stdin.buffer.read(_MOST_BYTES + 1)
@@ -87,7 +92,7 @@ def _read(source: str) -> str:
 def _prepared(system: System, question: Question) -> _Code:
     text, form = _read(question.source), system.form
     name = "stdin" if question.source == "-" else question.source
-    language = system.language or _SUFFIXES.get(Path(name).suffix.lower(), "c")
+    language = system.language or language_of(name) or "c"
     given, names = text.strip(), dict[str, str]()
     if system.task == _SEARCH:
         return _Code(name, text, language, given, names)
@@ -133,14 +138,19 @@ def _fixes(system: System, code: _Code, outputs: Rows) -> list[dict[str, Any]]:
             fixed = datasets_se.unlex(fixed)
         if "\n" not in fixed.strip() or system.writes_edits or system.form.tokens:
             fixed = with_tokens(code.text, fixed, code.language)
+        else:  # the model never saw the space around the code
+            fixed = code.text.replace(code.text.strip(), fixed.strip(), 1)
         if fixed.strip() != code.text.strip():
             fixes.setdefault(fixed, {**output, "fixed": fixed, "diff": _diff(code, fixed)})
     return list(fixes.values())
 
 
 def _diff(code: _Code, fixed: str) -> str:
-    old, new = (text.rstrip("\n").split("\n") for text in (code.text, fixed))
-    return "\n".join(difflib.unified_diff(old, new, code.name, code.name, lineterm="")) + "\n"
+    old, new = (io.StringIO(text).readlines() for text in (code.text, fixed))
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(old, new, code.name, code.name)
+    )
 
 
 def _show(task: str, output: Mapping[str, Any]) -> None:

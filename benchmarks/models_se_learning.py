@@ -1,0 +1,49 @@
+"""Check that real checkpoints learn: each must fit four small examples with each of its heads.
+
+    python benchmarks/models_se_learning.py [MODEL...]
+
+A model is a short name, a Hugging Face name or a folder. This shows that loading, training, storing
+and predicting work together, and says nothing of quality.
+"""
+
+import sys
+
+sys.path.append(sys.path.pop(0))
+
+import tempfile
+
+import models_se
+from models_se import DecodeSettings, ModelSpec, TrainSettings
+
+USUAL = ["google-t5/t5-small", "distilbert/distilgpt2", "FacebookAI/roberta-base"]
+PAIRS = [
+    ("if ( a < b ) { go ( ) ; }", "if ( a <= b ) { go ( ) ; }"),
+    ("return null ;", "return list ;"),
+    ("x = y ;", "y = ~ x ;"),
+    ("int i = 1 ;", "long i = 0 ;"),
+]
+STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 10}
+
+
+def learns(name: str, task: str) -> bool:
+    examples = [
+        {"id": str(i), "input": code, "target": i % 2 if task == "bug-detection" else fixed}
+        for i, (code, fixed) in enumerate(PAIRS)
+    ]
+    if task == "code-search":  # with code that is not like its query, so that it must be learned
+        examples = [row | {"target": PAIRS[i - 1][1]} for i, row in enumerate(examples)]
+    answers = {row["id"]: row["id" if task == "code-search" else "target"] for row in examples}
+    # T5 is fine-tuned at higher rates than the others.
+    rate = 1e-3 if models_se.describe(name).architecture == "encoder-decoder" else 1e-4
+    settings = TrainSettings(learning_rate=rate, batch_size=4, epochs=STEPS[task], target_length=32)
+    with tempfile.TemporaryDirectory() as out:
+        models_se.train(ModelSpec(name), task, examples, [], settings, out)
+        found = models_se.predict(models_se.load(out), examples, DecodeSettings(2))
+        right = sum(row["outputs"][0]["value"] == answers[row["id"]] for row in found)
+    print(f"{name}, {task}: {right} of {len(examples)} after {STEPS[task]} steps", flush=True)
+    return right == len(examples)
+
+
+if __name__ == "__main__":
+    results = [learns(name, task) for name in sys.argv[1:] or USUAL for task in STEPS]
+    sys.exit(not all(results))
