@@ -115,4 +115,4 @@ def test_downloads_are_listed_with_their_size(planned, monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     sizes = {d["name"]: d["size_bytes"] for d in planned("performance")["downloads"]}
     assert sizes["microsoft/codebert-base"] > 400e6
-    assert sizes["devign"] > 1e6
+    assert sizes["bfp-small"] > 1e6

@@ -1,8 +1,11 @@
 import csv
 import io
+import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -92,3 +95,13 @@ def test_a_tables_forms_agree():
 )
 def test_report_prints_each_format(se, bundle, form, expected):
     assert expected in se("eval", "report", bundle, "--format", form).out
+
+
+def test_text_with_no_form_in_the_encoding_is_escaped(outside_study, tmp_path):
+    write_rows(tmp_path / "test.jsonl", [fix(n) | {"meta": {"cwe": "é\ud800"}} for n in range(40)])
+    command = [Path(sys.executable).with_name("se"), "eval", "run", outside_study, "--out", "out"]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, cwd=tmp_path, env=ascii_only, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert r"\xe9\ud800" in done.stdout
+    assert "é\\ud800" in (tmp_path / "out/report/slices.csv").read_text()

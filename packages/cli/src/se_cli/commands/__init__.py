@@ -1,5 +1,6 @@
 """The `se` command. Libraries are imported inside command bodies, so that it starts quickly."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -53,6 +54,8 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run `se`, turning each expected error into one message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's encoding may lack a letter
     try:
         app(args=arguments, prog_name="se")
     except SystemExit as stop:

@@ -42,7 +42,8 @@ def shown(value: Value) -> str:
         return "–"
     if isinstance(value, float):
         return f"{value:.2f}"
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(value)).strip()
+    text = str(value).encode(errors="backslashreplace").decode()  # for lone surrogates
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
 
 
 def to_csv(table: Table) -> str:

@@ -111,7 +111,7 @@ def _scores(evidence: Evidence, signatures: list[str], store: Store, progress: P
         write_json(work / _RESULTS, analyse(evidence, store.root, progress).model_dump(mode="json"))
 
     folder = store.ensure(Key("scores", evidence.title, settings), score)
-    return Results.model_validate_json((folder / _RESULTS).read_bytes())
+    return Results.model_validate(json.loads((folder / _RESULTS).read_bytes()))
 
 
 @dataclass(frozen=True)
