@@ -101,7 +101,7 @@ def read_tokenizer(
     def special(name: str) -> int:
         if tokenizer.token_to_id(name) is None:
             tokenizer.add_special_tokens([AddedToken(name, special=True)])
-        return int(tokenizer.token_to_id(name))
+        return int(tokenizer.get_vocab()[name])
 
     sample = tokenizer.encode("a")
     text = [i for i, added in enumerate(sample.special_tokens_mask) if not added]

@@ -60,7 +60,7 @@ def _from_scratch(
     unknown = 0
     if words and shape.words and shape.copy:
         vocabulary = replace(vocabulary, copies_unknown=True)
-        unknown = vocabulary.tokenizer.token_to_id(vocabulary.tokenizer.model.unk_token)
+        unknown = vocabulary.tokenizer.get_vocab()[vocabulary.tokenizer.model.unk_token]
     return Built(Scratch(shape, architecture, head, vocabulary.size, unknown), vocabulary)
 
 

@@ -57,7 +57,7 @@ def extended(old: Vocabulary, texts: Sequence[str], most_words: int) -> tuple[Vo
     added = []
     if kind == "WordLevel":
         known = _word_tokenizer(texts, most_words, []).get_vocab()
-        words = sorted(known.keys() - entries.keys(), key=known.get)
+        words = sorted(known.keys() - entries.keys(), key=known.__getitem__)
         entries |= {word: old.size + i for i, word in enumerate(words)}
     elif kind == "Unigram":
         # An added token would come back with spaces around it, so these join the model itself.
@@ -76,7 +76,7 @@ def extended(old: Vocabulary, texts: Sequence[str], most_words: int) -> tuple[Vo
     tokenizer.add_tokens([AddedToken(token, normalized=False) for token in added])
     new = replace(old, tokenizer=tokenizer)
     origins = {
-        i: _pieces(old, tokenizer.id_to_token(i).replace(_WORD_START, " "))
+        i: _pieces(old, str(tokenizer.id_to_token(i)).replace(_WORD_START, " "))
         for i in range(old.size, new.size)
     }
     return new, origins

@@ -84,10 +84,8 @@ class Vocabulary:
         special = self.frame.ids
         ids = [i for i in ids if i not in special]
         if self.copies_unknown:
-            text = "".join(
-                self.tokenizer.id_to_token(i) if i < self.size else unknown_words[i - self.size]
-                for i in ids
-            )
+            words = (self.tokenizer.id_to_token(i) or unknown_words[i - self.size] for i in ids)
+            text = "".join(words)
         else:
             text = self.tokenizer.decode(ids, skip_special_tokens=False)
         return text.removeprefix(" ") if self.leading_space else text

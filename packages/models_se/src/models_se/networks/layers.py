@@ -14,7 +14,7 @@ Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 
 def split_heads(states: Tensor, heads: int) -> Tensor:
-    return states.unflatten(-1, (heads, -1)).transpose(1, 2)
+    return torch.unflatten(states, -1, (heads, -1)).transpose(1, 2)
 
 
 def merge_heads(states: Tensor) -> Tensor:
@@ -137,4 +137,5 @@ class Stack(nn.Module):
 
     def _add(self, norm: nn.Module, states: Tensor, change: Tensor) -> Tensor:
         states = states + self.dropout(change)
-        return states if self.norm_first else norm(states)
+        added: Tensor = states if self.norm_first else norm(states)
+        return added

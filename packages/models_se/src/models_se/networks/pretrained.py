@@ -185,11 +185,11 @@ class Decoder(Pretrained):
 
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
         whole, is_target = joined(source, inputs)
-        logits: Tensor
-        if self.is_plain:
-            logits = self.backbone.get_output_embeddings()(self._states(whole)[is_target])
-        else:  # it may scale or cap its logits
-            logits = self.backbone(**self._inputs(whole)).logits[is_target]
+        logits: Tensor = (
+            self.backbone.get_output_embeddings()(self._states(whole)[is_target])
+            if self.is_plain  # another may scale or cap its logits
+            else self.backbone(**self._inputs(whole)).logits[is_target]
+        )
         return logits
 
     def vector(self, source: Padded) -> Tensor:

@@ -55,7 +55,7 @@ class Scratch(Network):
         generated = (generated + generating[inputs.mask][:, 0]).exp()
         copied = (copying.exp() * (source.ids[:, None] == target.ids[:, 1:, None])).sum(-1)
         likelihood = generated * (labels < len(self.embeddings)) + copied[inputs.mask]
-        losses = -(likelihood + _NEVER).log()
+        losses: Tensor = -(likelihood + _NEVER).log()
         return (1 - smoothing) * losses - smoothing * logits.mean(1) if smoothing else losses
 
     def vector(self, source: Padded) -> Tensor:
