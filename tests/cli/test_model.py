@@ -9,6 +9,7 @@ from se_cli.commands import main
 from se_cli.commands.model_forms import Form, form_of, tagged, with_tokens
 from tests.models_se.chat_server import ChatServer, failure
 from tests.models_se.datasets import FIXES, write_dataset
+from tests.models_se.devices import on
 
 SOURCE = "int größe() {\n    // the answer\n    return 0;\n}\n"
 FIXED = SOURCE.replace("0", "1")
@@ -27,7 +28,7 @@ def data(root):
 @pytest.fixture(scope="module")
 def fixer(root, data):
     arguments = ["tiny-encoder-decoder", "--data", data, "--out", root / "fixer", "--epochs", 30]
-    with pytest.raises(SystemExit, match="0"):
+    with on(gpu=False), pytest.raises(SystemExit, match="0"):
         main(["model", "train", *map(str, arguments), "--target-length", "20", "--seed", "7"])
     return root / "fixer"
 
@@ -35,7 +36,8 @@ def fixer(root, data):
 @pytest.fixture(autouse=True)
 def inside(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with on(gpu=False):
+        yield
 
 
 def train(se, task, pairs, *more, language="java"):

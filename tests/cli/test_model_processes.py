@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.models_se.datasets import FIXES, write_dataset
+from tests.models_se.devices import on
 from tests.models_se.processes import run, started
 
 PAIRS = [*FIXES, ("a ( ) ;", "b ( ) ;")]
@@ -59,7 +60,7 @@ def test_training_goes_on_to_the_same_weights(data, unbroken, tmp_path, mishap, 
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
-def test_prediction_goes_on_and_has_each_id_once(se, data, unbroken, tmp_path, mishap, monkeypatch):
+def test_prediction_goes_on_and_has_each_id_once(se, data, unbroken, tmp_path, mishap):
     def predicting(out, beam=4):
         options = ["--data", data, "--out", tmp_path / out, "--beam", beam, "--batch-size", 1]
         return ["model", "predict", unbroken, *options]
@@ -72,8 +73,8 @@ def test_prediction_goes_on_and_has_each_id_once(se, data, unbroken, tmp_path, m
 
     # Only two are left, so this kill does not come.
     assert run(*predicting("stopped.jsonl"), at=("Predicting", 3), event=signal.SIGKILL)[0] == 0
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert se(*predicting("whole.jsonl")).status == 0
+    with on(gpu=False):
+        assert se(*predicting("whole.jsonl")).status == 0
     stopped, whole = ((tmp_path / name).read_text() for name in ("stopped.jsonl", "whole.jsonl"))
     assert stopped == whole
     assert [json.loads(line)["id"][-1] for line in stopped.splitlines()] == list("01234")

@@ -13,6 +13,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from models_se import DecodeSettings, ModelError, ModelSpec, TrainSettings, load, predict, train
+from tests.models_se.devices import on
 
 LABELLED = [
     {"id": name, "input": f"free ( {name} ) ;", "target": i % 2} for i, name in enumerate("abc")
@@ -26,7 +27,8 @@ CHECKPOINT = Path("checkpoint/checkpoint.safetensors")
 @pytest.fixture(autouse=True)
 def samples(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("model-1"), tmp_path / "samples"))
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with on(gpu=False):
+        yield
 
 
 def outputs(folder):

@@ -5,6 +5,7 @@ import pytest
 
 import models_se
 from models_se import ModelSpec, TrainSettings
+from tests.models_se.devices import on
 
 
 @pytest.fixture(scope="session")
@@ -28,9 +29,9 @@ def spec_of(tmp_path_factory):
 
 
 @pytest.fixture
-def device(monkeypatch):
-    """Exact comparisons need the processor, even where there is a GPU."""
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+def device():
+    with on(gpu=False):
+        yield
 
 
 @pytest.fixture

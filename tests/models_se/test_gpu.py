@@ -1,8 +1,8 @@
 import pytest
 import torch
-from accelerate.state import AcceleratorState
 
 from models_se import DecodeSettings, load, predict, profile, read_record
+from tests.models_se.devices import on
 from tests.models_se.twins import EXAMPLES, examples_for
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -12,10 +12,8 @@ NAMES = ["tiny-vrepair", "tiny-decoder", "codebert", "codegpt", "codet5", "unixc
 
 @pytest.fixture
 def device():
-    """Accelerate remembers its device for the whole process, and other tests use the CPU."""
-    AcceleratorState._reset_state(reset_partial_state=True)
-    yield
-    AcceleratorState._reset_state(reset_partial_state=True)
+    with on(gpu=True):
+        yield
 
 
 def values(model, examples, beam):
@@ -25,7 +23,7 @@ def values(model, examples, beam):
 
 @pytest.mark.parametrize("task", ["bug-fixing", "bug-detection", "code-search"])
 @pytest.mark.parametrize("name", NAMES)
-def test_a_model_learns_on_the_gpu_and_predicts_as_on_the_cpu(fit, monkeypatch, name, task):
+def test_a_model_learns_on_the_gpu_and_predicts_as_on_the_cpu(fit, name, task):
     examples = examples_for(task)
     folder = fit(name, task, epochs=100, learning_rate=2e-2 if name == "codet5" else 6e-3)
     bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -34,8 +32,8 @@ def test_a_model_learns_on_the_gpu_and_predicts_as_on_the_cpu(fit, monkeypatch, 
     assert model._network.device.type == "cuda"
     found, right = values(model, examples, 3), "id" if task == "code-search" else "target"
     assert all(found[example["id"]][0] == example[right] for example in examples)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert values(load(folder), examples, 3) == found
+    with on(gpu=False):
+        assert values(load(folder), examples, 3) == found
 
 
 def test_profile_reports_the_card_and_its_memory(fit):

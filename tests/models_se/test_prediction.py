@@ -116,6 +116,10 @@ def test_search_ranks_the_whole_pool_and_ties_count_against_the_answer(fit):
         (1, 5),
         (None, 5),
     ]
+    wrong = [{"id": "1", "input": EXAMPLES[0]["input"]}]
+    (short,), (full,) = (predict(model, wrong, DecodeSettings(k), pool=pool) for k in (1, 9))
+    assert short["outputs"] == full["outputs"][:1] and short["rank"] == full["rank"] > 2
+    assert full["outputs"][full["rank"] - 1]["value"] == "1"
     with pytest.raises(ModelError, match="no candidates"):
         predict(model, queries, pool=[])
 

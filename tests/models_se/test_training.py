@@ -160,13 +160,10 @@ def test_out_of_memory_on_one_example_is_failed_work(fit, monkeypatch):
         assert isinstance(failure.value, RuntimeError)
 
 
-def test_the_real_allocator_error_is_recognised():
-    from models_se.devices import is_out_of_memory
-
-    with pytest.raises(RuntimeError) as failure:
-        torch.empty(2**60, dtype=torch.uint8)
-    assert is_out_of_memory(failure.value)
-    assert not is_out_of_memory(RuntimeError("shapes cannot be multiplied"))
+def test_out_of_memory_in_the_optimizer_names_the_remedy(fit, monkeypatch):
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: torch.empty(2**60, dtype=torch.uint8))
+    with pytest.raises(ModelError, match="Use LoRA or a larger"):
+        fit("tiny-encoder", epochs=1)
 
 
 @pytest.mark.parametrize("poison", [math.nan, math.inf])

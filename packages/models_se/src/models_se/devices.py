@@ -3,12 +3,14 @@
 import platform
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
+from models_se.errors import ModelRunError
 from models_se.networks.base import Network
 
 _WORTH_PACKING = 2**17  # weights; smaller matrices stay in the processor's cache anyway
@@ -18,7 +20,8 @@ _USUAL_ROWS = 64
 def ready_to_predict(network: Network) -> Network:
     network.eval().requires_grad_(False)
     if torch.cuda.is_available():
-        return network.cuda()
+        with needing_room("the model's weights", "Free the GPU, or use a larger one."):
+            return network.cuda()
     x86 = platform.machine().lower() in ("x86_64", "amd64")
     if x86 and torch.backends.mkldnn.is_available() and network.is_packable:
         _pack(network)
@@ -27,9 +30,19 @@ def ready_to_predict(network: Network) -> Network:
 
 def is_out_of_memory(error: BaseException) -> bool:
     # The processor's allocator raises a plain RuntimeError.
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(
-        error
-    )
+    said = "allocate memory" in str(error)
+    return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+@contextmanager
+def needing_room(what: str, remedy: str) -> Iterator[None]:
+    """For memory that no smaller batch would save."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise ModelRunError(f"Out of memory for {what}. {remedy}") from error
 
 
 def synchronize(device: torch.device) -> None:

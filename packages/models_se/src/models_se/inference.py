@@ -173,7 +173,10 @@ def _rank(
     queries = _vectors(network, vocabulary, rows, batch)
     found: list[Prediction] = []
     for i, scores in zip(batch, (queries.double() @ pool.double().T).float(), strict=True):
-        order, place, answer = scores.argsort(descending=True, stable=True), {}, answers[i]
+        # Only the best and their ties are sorted, since a pool can be large.
+        (near,) = torch.where(scores >= scores.topk(min(settings.beam, len(ids))).values[-1])
+        order = near[scores[near].argsort(descending=True, stable=True)]
+        place, answer = {}, answers[i]
         if answer is not None:
             # Ties count against the answer, both in its rank and in the list.
             rank = int((scores >= scores[answer]).sum())

@@ -51,7 +51,8 @@ def run(job: Job) -> None:
         report = fit.measure(built.vocabulary, job.head, job.train, rows, job.settings)
         for message in (report.summary, *report.warnings):
             job.notify(message)
-        _Training(job, built, rows, report, accelerator).run()
+        with devices.needing_room("the model and its optimizer", "Use LoRA or a larger device."):
+            _Training(job, built, rows, report, accelerator).run()
     accelerator.wait_for_everyone()
 
 
