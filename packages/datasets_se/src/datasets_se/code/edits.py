@@ -135,6 +135,7 @@ def _unequal(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
     Its time can grow with the cube of the length, so long or very repetitive sequences get a
     faster alignment.
     """
+    opcodes: Sequence[tuple[str, int, int, int, int]]
     equal_pairs = sum(map(Counter(new).__getitem__, old))
     if len(old) * len(new) <= _MAX_PAIRS and equal_pairs <= _MAX_EQUAL_PAIRS:
         opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
