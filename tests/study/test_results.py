@@ -66,3 +66,31 @@ def test_the_most_used_model_stands_beside_the_best(se, outside_study, tmp_path)
     tables = se("eval", "run", outside_study, "--survey", tmp_path, "--json").json["tables"]
     [row] = tables["most-used-and-best"]["rows"]
     assert list(row.values())[1:6] == ["Weak", "2 of 2", 10, "strong", 75]
+
+
+def test_parallel_files_and_unusual_layouts_give_the_same_scores(se, result, tmp_path):
+    test, train = list(map(fix, range(40))), list(map(fix, range(10)))
+    for name, rows in {"test": test, "train": train}.items():
+        for side in ("input", "target"):
+            (tmp_path / f"{name}.{side}").write_text("".join(row[side] + "\n" for row in rows))
+    guesses = "".join(f"{row['id']},{row['target']}\n" for row in test[:30])
+    rest = "".join(f"{row['id']},\n" for row in test[30:])
+    (tmp_path / "strong.csv").write_text(f"nr,guess\n{guesses}{rest}")
+    (tmp_path / "other.toml").write_text("""
+        task = "bug-fixing"
+        language = "java"
+        metrics = ["exact-match", "codebleu"]
+        data = "fixes"
+        [datasets.fixes]
+        references = "test.target"
+        inputs = "test.input"
+        training_examples = "train.target"
+        training_inputs = "train.input"
+        [[predictions]]
+        name = "strong"
+        file = "strong.csv"
+        layout = { column = "guess", id_column = "nr" }
+    """)
+    other = se("eval", "run", tmp_path / "other.toml", "--json").json
+    assert other["rows"][0]["measures"] == result["rows"][0]["measures"]
+    assert [b["scores"] for b in other["baselines"]] == [b["scores"] for b in result["baselines"]]

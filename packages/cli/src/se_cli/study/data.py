@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import datasets_se
-import evalkit
 from datasets_se import Dataset, Example
 from se_cli.files import file_hash, value_hash, write_jsonl
 from se_cli.study.compute import Progress, no_progress
+from se_cli.study.outside import read_examples
 from se_cli.study.recipes import Data
 from se_cli.study.store import Key, Store
 
@@ -110,9 +110,10 @@ class Datasets:
                 change = datasets_se.Transform(**options)
                 datasets_se.transform(inputs[0], out, change, progress=progress)
             case "references":
-                for split, path in data.paths.items():
-                    rows = evalkit.stream_references(path, task=options["task"])
-                    write_jsonl(out / f"{split}.jsonl", ({"input": "", **row} for row in rows))
+                for split in data.paths.keys() & {"train", "test"}:
+                    inputs_file = data.paths.get(f"{split} inputs")
+                    rows = read_examples(data.paths[split], inputs_file, **options)
+                    write_jsonl(out / f"{split}.jsonl", rows)
 
     def _content(self, path: Path, data: Data) -> str:
         if path.is_file():

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import evalkit
@@ -13,7 +12,7 @@ from se_cli.errors import StudyError
 from se_cli.study.definition import Experiment, Study
 from se_cli.study.evidence import BEAM_ACCURACY, metric_at
 from se_cli.study.recipes import Data, Names
-from se_cli.study.schema import Condition, Task
+from se_cli.study.schema import Condition, Predictions, Task
 
 _NOT_DECODED = ("bug-detection", "code-search")
 
@@ -41,7 +40,7 @@ class Cell:
 
     task: Task
     model: str
-    system: Trained | ChatSettings | Path  # a path holds predictions that were made elsewhere
+    system: Trained | ChatSettings | Predictions
     condition: Condition
     train: Sequence[Data]
     test: Data
@@ -71,7 +70,7 @@ class Cell:
         elif isinstance(self.system, ChatSettings):
             plain["chat"] = chat_identity(self.system)
         else:
-            plain["file"] = self.system.name
+            plain["file"] = self.system.file.name
         return plain | {
             "limit": self.limit,
             "test_limit": self.test_limit,
@@ -98,7 +97,7 @@ def plan(study: Study) -> list[Cell]:
 
 
 def _check_candidates(cell: Cell) -> None:
-    for metric in () if isinstance(cell.system, Path) else cell.metrics:
+    for metric in () if isinstance(cell.system, Predictions) else cell.metrics:
         k = metric.removeprefix("accuracy@")
         if k.isdecimal() and int(k) > cell.candidates:
             raise StudyError(
@@ -117,7 +116,7 @@ def _cells(experiment: Experiment, with_optional: bool) -> Iterator[Cell]:
             yield _trained_cell(experiment, condition, model, seed, fold)
         for outside in settings.predictions:
             if condition.name == (outside.condition or conditions[0].name):
-                yield _cell(experiment, condition, outside.name, outside.file, None, None)
+                yield _cell(experiment, condition, outside.name, outside, None, None)
     if settings.chat:
         yield from _chat_cells(experiment, conditions[0], folds[0])
 
@@ -210,7 +209,7 @@ def _cell(
     experiment: Experiment,
     condition: Condition,
     model: str,
-    system: Trained | ChatSettings | Path,
+    system: Trained | ChatSettings | Predictions,
     seed: int | None,
     fold: int | None,
 ) -> Cell:

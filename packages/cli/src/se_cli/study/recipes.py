@@ -90,9 +90,15 @@ class Names:
         if recipe.folder:
             return Data(name, "folder", paths={"folder": _existing(recipe.folder)})
         if recipe.references:
-            files = {"test": recipe.references, "train": recipe.training_examples}
-            paths = {split: _existing(path) for split, path in files.items() if path}
-            return Data(name, "references", {"task": task}, paths)
+            files = {
+                "test": recipe.references,
+                "test inputs": recipe.inputs,
+                "train": recipe.training_examples,
+                "train inputs": recipe.training_inputs,
+            }
+            paths = {role: _existing(path) for role, path in files.items() if path}
+            layout = recipe.layout.model_dump(exclude_defaults=True)
+            return Data(name, "references", {"task": task, **layout}, paths)
         if recipe.build:
             if recipe.build not in datasets_se.catalogue():
                 known = ", ".join(datasets_se.catalogue())

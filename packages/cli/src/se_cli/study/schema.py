@@ -96,6 +96,22 @@ class _Table(BaseModel):
         return table
 
 
+class Layout(_Table):
+    """How to read a file whose layout cannot be recognised."""
+
+    format: Literal["jsonl", "csv", "tsv", "lines"] | None = None
+    column: str | None = None
+    id_column: str | None = None
+
+
+class ReferencesLayout(Layout):
+    input_column: str | None = None
+
+
+class PredictionsLayout(Layout):
+    candidates: PositiveInt = 1
+
+
 class Recipe(_Table):
     """How to get a dataset: one origin, then an optional new split, then an optional transform."""
 
@@ -108,7 +124,10 @@ class Recipe(_Table):
     base: str | None = None
 
     source: Location | None = Field(None, alias="from")
+    inputs: Location | None = None
     training_examples: Location | None = None
+    training_inputs: Location | None = None
+    layout: ReferencesLayout = ReferencesLayout()
     language: Language | None = None
     mutate: bool = False
     max_tokens: PositiveInt | None = None
@@ -122,7 +141,7 @@ class Recipe(_Table):
     def _one_origin(self) -> Self:
         options_of = {
             "folder": (),
-            "references": ("training_examples",),
+            "references": ("inputs", "training_examples", "training_inputs", "layout"),
             "build": ("source",),
             "mine": ("language", "mutate", "max_tokens", "exclude"),
             "installed": ("mutate", "max_tokens", "exclude"),
@@ -136,6 +155,8 @@ class Recipe(_Table):
         for name in sorted(stray):
             key = type(self).model_fields[name].alias or name
             raise ValueError(f"{key} has no meaning beside {origins[0]}")
+        if self.training_inputs and not self.training_examples:
+            raise ValueError("training_inputs needs training_examples")
         if self.mine and not self.language:
             raise ValueError("mine needs a language: c, java or python")
         return self
@@ -161,6 +182,7 @@ class Predictions(_Table):
 
     name: str = Field(min_length=1)
     file: Location
+    layout: PredictionsLayout = PredictionsLayout()
     condition: str | None = None
 
 

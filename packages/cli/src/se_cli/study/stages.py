@@ -16,6 +16,7 @@ from se_cli.predictions import write_predictions
 from se_cli.study.compute import Progress
 from se_cli.study.data import Sample
 from se_cli.study.evidence import metric_at
+from se_cli.study.outside import read_predictions
 from se_cli.study.plan import chat_identity
 from se_cli.study.scored_form import lexed_functions, scored_predictions, scored_references
 from se_cli.study.store import Key, Store
@@ -175,17 +176,18 @@ class Importing:
 
     name: str
     file: Path
+    layout: Mapping[str, Any]
     test: Sample
 
     @cached_property
     def key(self) -> Key:
-        settings = {"file": file_hash(self.file), "test": self.test.identity}
+        settings = {"file": file_hash(self.file), "layout": self.layout, "test": self.test.identity}
         return Key("predictions", f"{self.name}, from {self.file.name}", settings)
 
     def make(self, store: Store, progress: Progress) -> Path:
         def make(work: Path) -> None:
             everything = list(self.test.dataset.read(self.test.split))
-            given = evalkit.read_predictions(self.file, references=everything)
+            given = read_predictions(self.file, everything, **self.layout)
             by_id, examples = {row["id"]: row for row in given}, list(self.test)
             sampled = [by_id[row["id"]] for row in examples]
             _keep(work, scored_predictions(examples, sampled, whole_functions=False))

@@ -57,7 +57,9 @@ def bind(
     elif isinstance(system, ChatSettings):
         predictions = Chatting(cell.task, system, trained_on[-1], name, test, language, whole)
     else:
-        predictions = Importing(cell.model, system, test)
+        predictions = Importing(
+            cell.model, system.file, system.layout.model_dump(exclude_defaults=True), test
+        )
     sources = [
         d.inputs[0] if changes(cell.condition.transform) else d for d in (*cell.train, cell.test)
     ]
