@@ -45,12 +45,13 @@ def report(
         Format.latex: documents.latex,
         Format.html: documents.html,
     }
+    page = documents.write_report(built, out) if out else None
     if as_json or format is Format.terminal:
         show_report(built, as_json)
     else:
         typer.echo(writers[format](built), nl=False)
-    if out:
-        warn(f"The report is {documents.write_report(built, out)}.")
+    if page:
+        warn(f"The report is {page}.")
 
 
 @app.command()

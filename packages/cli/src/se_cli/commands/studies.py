@@ -135,10 +135,12 @@ def _run(
     if options.out:
         outcome = studies.write_bundle(outcome, options.out)
     report = build_report(outcome, literature)
-    study_printing.show_report(report, options.as_json)
-    if options.out:
+    page = None
+    if options.out:  # before printing, which a closed pipe would end
         remove_report(options.out / "report")
         page = write_report(report, options.out / "report")
+    study_printing.show_report(report, options.as_json)
+    if page:
         warn(f"The report is {page}. Anyone can check it with: se eval verify {options.out}")
     if outcome.failed:
         warn("Some cells failed. The same command again runs only those.")

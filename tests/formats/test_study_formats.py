@@ -1,0 +1,50 @@
+"""A study file, run store and bundle that a release wrote must open in every later one.
+
+Never edit the sample.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("study-1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SE_HOME", "store")
+
+
+def test_the_bundle_verifies_and_reports(se):
+    assert se("eval", "verify", "bundle", "--json").json["verified"]
+    report = se("eval", "report", "bundle", "--out", "report", "--json").json
+    assert (report["rows"][0]["n"], report["rows"][0]["leaked"]) == (3, 1)
+    assert "Shuts" in Path("report/report.html").read_text()
+
+
+def test_the_store_lists_and_its_predictions_are_reused(se):
+    runs = se("runs", "list", "--json").json["runs"]
+    assert [run["stage"] for run in runs] == ["data", "predictions", "references", "scores"]
+    assert all(se("runs", "show", run["id"], "--json").json["format"] == 1 for run in runs)
+    [cell] = se("eval", "run", "study.toml", "--dry-run", "--json").json["cells"]
+    assert cell["state"] == "cached"
+    again = se("eval", "run", "study.toml", "--json").json
+    assert again["rows"] == se("eval", "report", "bundle", "--json").json["rows"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command"),
+    [
+        ("bundle/bundle.json", "eval verify bundle"),
+        ("bundle/results.json", "eval report bundle"),
+        ("store/predictions/*/manifest.json", "eval run study.toml"),
+    ],
+)
+def test_a_newer_format_is_refused_by_name(se, pattern, command):
+    [path] = Path().glob(pattern)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    refused = se(*command.split())
+    assert refused.status == 2
+    assert f"{path.name} has format 2" in refused.err
