@@ -37,6 +37,11 @@ def screen(*keywords, title="A Study of Software", approach="Nothing.", related=
         ("We train a Transformer encoder. We use a Transformer decoder.", {"Transformer"}),
         ("We prompt gpt-4o-mini. We also ask GPT-4o to judge.", {"GPT-4o"}),
         ("We use GraphCode-\r\nBERT here. We train GraphCodeBERT for a day.", {"GraphCodeBERT"}),
+        ("Each report is embedded with Sentence-BERT.", {"Sentence-BERT"}),
+        ("The tool queries CodeT5 for each line.", {"CodeT5"}),
+        ("The target models are CodeT5, PLBART and CodeGPT.", {"CodeT5", "PLBART", "CodeGPT"}),
+        ("GPT-4o serves as the judge.", {"GPT-4o"}),
+        ("Following Lee et al. [4], UniXcoder is also included.", {"UniXcoder"}),
     ],
 )
 def test_models_that_are_used(approach, used):
@@ -50,6 +55,9 @@ def test_models_that_are_used(approach, used):
         {"related": "Lee et al. fine-tune CodeBERT. They use CodeBERT twice. CodeBERT is big."},
         {"references": "[1] CodeBERT: we use CodeBERT. [2] We train CodeBERT."},
         {"approach": "In future work we will use CodeBERT. We plan to train CodeBERT."},
+        {"approach": "Owl [3] uses CodeBERT. Their inputs are embedded with CodeBERT."},
+        {"approach": "We hope that others will fine-tune CodeBERT."},
+        {"related": "Owl uses CodeBERT. Each line is embedded with CodeBERT."},
         {"approach": "We do not use CodeBERT. We cannot train CodeBERT."},
         {"approach": "Unlike CodeBERT, we use rules. In contrast to CodeBERT, we train nothing."},
         {"approach": "We used ChatGPT to fix our grammar. We used ChatGPT to polish the text."},
@@ -67,6 +75,7 @@ def test_models_that_are_only_mentioned(parts):
         ({"references": "[1] Bart Jacobs and Ann Lee. Neural proofs."}, "BART"),
         ({"references": "[1] Roberta Gori. On logic."}, "RoBERTa"),
         ({"approach": "We use a predicate transformer. We apply the transformer."}, "Transformer"),
+        ({"approach": "We use the transformer of Robert on Hilbert spaces."}, "Transformer"),
         ({"approach": "We ran T3 and T4. We use T5 for loops, and we run T5 last."}, "T5"),
     ],
 )
@@ -75,8 +84,16 @@ def test_coincidences(parts, name):
     assert (labels.reason, labels.coincidences) == ("keywords only by coincidence", (name,))
 
 
-def test_one_statement_of_use_is_a_close_call():
-    assert "status" in screen(approach="We use CodeBERT.").close_calls
+def test_a_long_paper_must_say_more_than_a_short_one():
+    filler = "Rows are checked.\r\n" * 1200
+    labels = [
+        screen(approach="Lines are embedded with CodeBERT."),
+        screen(approach="Lines are embedded with CodeBERT.", related=filler),
+        screen(approach="We use CodeBERT.", related=filler),
+    ]
+    assert [(each.status, "status" in each.close_calls) for each in labels] == [
+        *[("included", True), ("excluded", True), ("included", True)]
+    ]
 
 
 def test_reviews_and_other_fields_are_excluded_with_their_reason():
@@ -114,6 +131,11 @@ def test_datasets_count_where_they_are_used():
         ("Generating Unit Tests from Code", "", {"Test Generation", "Software Testing"}),
         ("Owl", "Models help in tasks such as code review. We study code search.", {"Code Search"}),
         ("Owl", "Models help in tasks such as code review.", set()),
+        ("Owl", "Models power code review and code search. We count their tokens.", set()),
+        ("Type Inference with Generated Programs", "", {"Type Inference"}),
+        ("Owl: Learning with Graphs for Code Search", "", {"Code Search"}),
+        ("Saving Time with Code Search", "", {"Code Search"}),
+        ("Owl", "We translate whole libraries into Rust.", {"Code Translation"}),
     ],
 )
 def test_applications(title, abstract, expected):

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from survey.document import Document
 from survey.hits import hit_at
@@ -24,6 +24,8 @@ _SHARE_OF_BEST = 0.7
 _QUOTES_FROM_BODY = 3
 _EVALUATED_ON = re.compile(r"\btasks\b|\bapplications\b|downstream")
 _IN_PASSING = re.compile(r"\b(?:such as|like|including|e\.g\.)[^;]*$")
+_MEANS = re.compile(r" (?:with|using|via|through) (?:(?!\b(?:for|to|in|on)\b)[^:?])*$")
+_LIST_GAP = re.compile(r"(?:, [\w ]{1,20})?(?:,|,? and|,? or) ")
 _JOINED = re.compile(r" (?:\w+(?:ion|ing|sis|air|rch),? )+(?:and|&) | (?:and|&) \w+ing ")
 # These name the tool and not its task, so their words are no side of a `near` rule.
 _THE_TOOL = re.compile(
@@ -149,12 +151,12 @@ def _choose(clues: list[_Clue], document: Document, folded: str) -> tuple[list[s
     """The applications, and whether they rest on more than one naming in an abstract."""
     scores: dict[str, float] = defaultdict(float)
     in_body: dict[str, int] = defaultdict(int)
-    listed = []
+    listed, enumerated = [], set(_enumerated(clues, folded))
     for clue in clues:
         if clue.section == "abstract":
             low, high = document.sentence_at(clue.start, clue.end)
             own = OWN_VOICE.search(folded, low, high)
-            if not own and _IN_PASSING.search(folded, low, clue.start):
+            if not own and (clue in enumerated or _IN_PASSING.search(folded, low, clue.start)):
                 continue
             scores[clue.name] += (2 if own else 1) * (1 if clue.is_term else 0.5)
             if clue.is_term and own and _EVALUATED_ON.search(folded, low, high):
@@ -163,14 +165,26 @@ def _choose(clues: list[_Clue], document: Document, folded: str) -> tuple[list[s
             scores[clue.name] += 2
         elif clue.section in _OWN_SECTIONS:
             in_body[clue.name] += 1
-    if titled := [clue.name for clue in clues if clue.section == "title"]:
-        return list(dict.fromkeys(titled)), True
+    titled = [clue for clue in clues if clue.section == "title"]
+    # In "Fuzzing with Generated Programs", what follows "with" is the means and not the task.
+    if ends := [c.name for c in titled if not _MEANS.search(folded, max(0, c.start - 80), c.start)]:
+        return list(dict.fromkeys(ends)), True
+    for name in dict.fromkeys(clue.name for clue in titled):
+        scores[name] += _ENOUGH
     for name, count in in_body.items():
         scores[name] += math.log2(count)
     best = max(scores.values(), default=0)
     floor = max(_SHARE_OF_BEST * best, _ENOUGH if document.page_starts else 1)
     ranked = sorted(scores, key=lambda name: -scores[name])
     return [name for name in ranked if scores[name] >= floor or name in listed], best >= _ENOUGH
+
+
+def _enumerated(clues: list[_Clue], folded: str) -> Iterator[_Clue]:
+    """Tasks that an abstract lists, as in "Models help with code search and code review"."""
+    terms = (clue for clue in clues if clue.is_term and clue.section == "abstract")
+    for first, second in pairwise(terms):
+        if _LIST_GAP.fullmatch(folded, first.end, second.start):
+            yield from (first, second)
 
 
 def _quotes(name: str, clues: list[_Clue], document: Document) -> Iterator[Evidence]:

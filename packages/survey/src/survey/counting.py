@@ -71,6 +71,7 @@ def count(
         keywords=tuple(name for name, model in screener.models.items() if model.reported),
         applications=tuple(known.applications),
         warnings=(*remarks, *warnings),
+        about_models=screener.about_models,
     )
 
 

@@ -19,7 +19,8 @@ _MACHINE_LEARNING = re.compile(
     r"\b(?:neural|deep learning|pre ?train|fine ?tun|attention|encoder|decoder|embedding|llm"
     r"|language model|nlp|prompt|lstm|rnn|cnn|seq2seq|sequence to sequence|tokeniz|machine transl"
     r"|openai|anthropic|hugging ?face|vaswani|generative|multimodal|\d+[bm]\b|sonnet|opus|haiku"
-    r"|gpt|transformer (?:based|model|architecture|network))|bert|codet5|chatgpt|llama"
+    r"|gpt|transformer (?:based|model|architecture|network))|codet5|chatgpt|llama"
+    r"|\b(?:s|distil|\w*code)?bert\b|\b(?:ro|de)berta\b"  # but not Robert or Hilbert
 )
 _LEARNING_TITLE = re.compile(r"\b(?:with|using|via|for|on) transformer|transformer (?:for|based)")
 _SURNAME = re.compile(r" (?:[A-Z]\. |van |de |von )*[A-Z][a-zà-ž]+| et al\b|, [A-Z]\.")

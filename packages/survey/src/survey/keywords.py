@@ -52,10 +52,18 @@ def _term(text: str) -> str:
     return re.sub(r"[^\S\t]+", " ", text).strip().strip("\"'“”‘’").rstrip(". ").strip()
 
 
+def _by_term(models: Mapping[str, Name]) -> dict[str, Name]:
+    known = {fold(term): model for model in models.values() for term in model.terms}
+    return known | {fold(name): model for name, model in models.items()}
+
+
+def has_model(models: Mapping[str, Name], keywords: Mapping[str, list[str]]) -> bool:
+    return not _by_term(models).keys().isdisjoint(map(fold, keywords))
+
+
 def select(models: Mapping[str, Name], keywords: Mapping[str, list[str]]) -> dict[str, Name]:
     """The keywords as names. One that the taxonomy knows keeps its aliases, versions and traps."""
-    known = {fold(term): model for model in models.values() for term in model.terms}
-    known |= {fold(name): model for name, model in models.items()}
+    known = _by_term(models)
     typed = {fold(term) for name, aliases in keywords.items() for term in (name, *aliases)}
     chosen, renamed = {}, {}
     for name, aliases in keywords.items():

@@ -69,3 +69,4 @@ class Survey:
     keywords: tuple[str, ...]
     applications: tuple[str, ...]  # all that the taxonomy knows, studied or not
     warnings: tuple[str, ...] = ()
+    about_models: bool = True  # False where no keyword is a model that the taxonomy knows

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from survey.applications import TaskFinder
 from survey.document import Document
 from survey.hits import Finder
-from survey.keywords import select
+from survey.keywords import has_model, select
 from survey.matching import fold
 from survey.papers import Evidence, Role, Status
 from survey.taxonomy import Taxonomy
-from survey.usage import ABSTRACT_THRESHOLD, FULL_TEXT_THRESHOLD, Verdict, judge
+from survey.usage import Verdict, judge, threshold_for
 
 _SECONDARY_STUDY = re.compile(
     r"(?:systematic|multivocal) (?:literature )?(?:review|mapping)|literature review|mapping study"
@@ -42,13 +42,14 @@ class Screener:
     def __init__(self, taxonomy: Taxonomy, keywords: Mapping[str, list[str]] | None) -> None:
         self.models = select(taxonomy.models, keywords) if keywords else taxonomy.models
         self._any_topic = keywords is not None
+        self.about_models = not keywords or has_model(taxonomy.models, keywords)
         self._models = Finder(self.models)
         self._datasets = Finder(taxonomy.datasets)
         self._tasks = TaskFinder(taxonomy.applications)
 
     def screen(self, document: Document) -> Labels:
         folded = fold(document.text)
-        threshold = FULL_TEXT_THRESHOLD if document.page_starts else ABSTRACT_THRESHOLD
+        threshold = threshold_for(document)
         found = judge(self._models.find(document, folded), self.models, "model", threshold)
         models = {name: verdict for name, verdict in found.items() if self.models[name].reported}
         datasets = judge(
@@ -60,7 +61,7 @@ class Screener:
         if close := [name for name, verdict in models.items() if verdict.is_close]:
             doubts["models_used"] = f"used or only mentioned: {', '.join(close)}"
             if set(used) <= set(close):
-                doubts["status"] = "no model is clearly used"
+                doubts["status"] = "no keyword is clearly used"
         reason = self._exclusion(document, folded, models, bool(tasks.names))
         if reason and used:
             doubts["status"] = f"{reason}, yet it seems to use {', '.join(used)}"

@@ -8,12 +8,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from survey.document import Document
 from survey.hits import Hit
 from survey.papers import Evidence, Kind, Role
 from survey.taxonomy import Name
 
-FULL_TEXT_THRESHOLD = 3.0
-ABSTRACT_THRESHOLD = 1.0
+_FULL_TEXT_THRESHOLD = 3.0
+_ABSTRACT_THRESHOLD = 1.0
+_FULL_LENGTH = 20_000  # characters, or about four pages
+_PLAIN_STATEMENT = 2.3  # the weight of a statement of use that is less direct than "we use X"
 _CLOSE = (0.6, 1.4)  # of the threshold
 _TELLING = 1.0  # a passage of this weight is shown as one of use
 
@@ -52,7 +55,7 @@ _OTHERS = re.compile(
     r"(?:\w+ )?(?:works?|stud\w+|research|approaches|methods|techniques)\b|\brecently\b"
 )
 _NOT_DONE = re.compile(
-    r"\bfuture\b|\bplans? to\b|\bintend to\b|\b(?:could|might|may|would)\b(?! like)"
+    r"\bfuture\b|\bplans? to\b|\bintend to\b|\bhope\b|\b(?:could|might|may|would)\b(?! like)"
     r"|\b(?:do|did|does|have|was|were|is|are) not (?:\w+ )?"
     r"(?:us|includ|consider|compar|evaluat|select|cho|employ|adopt|experiment)|\bexclud|\bleave\b"
     r"|\b(?:cannot|never) \w+ (?:the |an? )?$"
@@ -81,12 +84,31 @@ _TABLE_ROW = re.compile(
 )
 _COMPARISON = re.compile(
     r"baseline|outperform|\bcompared? (?:to|with|against)|better than|worse than|\bachiev\w+ .*\d"
-    r"|\bperforms? (?:the )?(?:best|better|worse)"
+    r"|\bperforms? (?:the )?(?:best|better|worse)|\bon par\b|\bsurpass|\bablation|\d ?%"
 )
 _PASSIVE_USE = re.compile(
     r"\b(?:is|are|was|were) (?:\w+ )?(?:used|employed|adopted|applied|fine-?tuned|selected|chosen"
     r"|utili[sz]ed|initiali[sz]ed|prompted|evaluated|fed|built)\b"
 )
+# Methods are often told without "we". These wordings put the name itself to work.
+_PART = r"(?:model|llm|encoder|backbone|baseline|generator|classifier|judge|subject)s?"
+_IN_A_LIST = r"(?:[\w.+-]+(?: \[\d+\])?(?:,|,? and) ){0,6}"
+_WORK_BEFORE = re.compile(
+    r"(?:\b(?:is|are|was|were) (?:\w+ )?(?:\w+ed|sent|fed|built|run|given)(?: [\w-]+){0,5}"
+    r" (?:with|by|to|using|via|from|through|against|on top of)"
+    r"|\b(?:uses|employs|adopts|leverages|utili[sz]es|queries|prompts|invokes|calls|asks"
+    r"|fine-?tunes|relies on|powered by|we (?:had|have|let))"
+    rf"|\b{_PART}(?: (?:is|are|was|were|include)|:|,? namely|(?<=baselines),))"
+    rf" (?:the |an? )?(?:pre-?trained |frozen |fine-?tuned )?{_IN_A_LIST}$"
+)
+_WORK_AFTER = re.compile(
+    r"\S*(?: \[\d+\])?(?: model)? (?:(?:serves? |served |acts? |acted )?as (?:the|an?|our) "
+    rf"(?:\w+ ){{0,2}}{_PART}\b|(?:is|was|are|were) (?:also |then )?"
+    r"(?:used|employed|adopted|included|chosen|selected|prompted|queried|served|run)\b)"
+)
+_CHECKPOINT = re.compile(r"[\w.-]*?[- ](?:\d+(?:\.\d)?[bm]|base|large|small|turbo|\d{4})\b")
+_CITED_SUBJECT = re.compile(r"\[\d+\],? (?:\w+ly |also )?[a-z]+(?:s|ed)\b")
+_AFTER_THE_EXAMPLE_OF = re.compile(r"^(?:following|as in|in line with|similar to)\b[^,]*,")
 _PLAIN_ARCHITECTURE = re.compile(r"(?:vanilla|plain|standard|basic|naive|baseline|scratch) $")
 
 
@@ -99,6 +121,13 @@ class Verdict:
     @property
     def is_close(self) -> bool:
         return self.role != "coincidence" and _CLOSE[0] <= self.strength < _CLOSE[1]
+
+
+def threshold_for(document: Document) -> float:
+    """A short paper has fewer sentences in which to say what it uses, so a third less will do."""
+    if not document.page_starts:
+        return _ABSTRACT_THRESHOLD
+    return _FULL_TEXT_THRESHOLD * (2 + min(1, len(document.text) / _FULL_LENGTH)) / 3
 
 
 def judge(
@@ -148,11 +177,12 @@ def _weigh(hit: Hit) -> tuple[float, str]:
     if hit.coincidence:
         return 0, hit.coincidence
     if section == "title":
-        return FULL_TEXT_THRESHOLD, "in the title"
+        return _FULL_TEXT_THRESHOLD, "in the title"
     if section not in _SECTION_WEIGHTS:
         return 0, f"in the {hit.section.heading.lower().lstrip('0123456789. ')}"
     statement, naming = _SECTION_WEIGHTS[section]
-    before, after = hit.before.lower(), hit.after.lower()
+    # "Following Lee et al., X is used" tells of this paper, not of theirs.
+    before, after = _AFTER_THE_EXAMPLE_OF.sub("", hit.before.lower()), hit.after.lower()
     sentence = f"{before} {after}"
     if _PART_ONLY.match(after):
         return 0, "only a part or a likeness of it"
@@ -168,10 +198,13 @@ def _weigh(hit: Hit) -> tuple[float, str]:
     if _EXAMPLE.search(before):
         return (statement / 2 if own else 0), "given as an example"
     if _DIRECT_USE.search(before) and not _AS_LIKENESS.match(after):
-        return FULL_TEXT_THRESHOLD * statement, "the authors say that they use it"
+        return _FULL_TEXT_THRESHOLD * statement, "the authors say that they use it"
+    is_method = section in ("body", "abstract") and not _CITED_SUBJECT.search(before)
+    if is_method and (own or not _OTHERS.search(sentence)) and _is_put_to_work(before, after):
+        return _PLAIN_STATEMENT * statement, "said to be used"
     if own and _VERB.search(sentence):
         close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
-        return (2.3 if close else 1) * statement, "the authors say that they use it"
+        return (_PLAIN_STATEMENT if close else 1) * statement, "the authors say that they use it"
     if not own and _OTHERS.search(sentence):
         return 0, "other people's work"
     if section in ("body", "abstract", "conclusion") or own:
@@ -179,7 +212,15 @@ def _weigh(hit: Hit) -> tuple[float, str]:
             return statement, "compared in the evaluation"
         if _PASSIVE_USE.search(sentence) or (section == "abstract" and _VERB.search(before[-40:])):
             return statement, "said to be used"
+    if is_method and _CHECKPOINT.match(after):
+        return statement, "a particular size or version"
     return naming, "named"
+
+
+def _is_put_to_work(before: str, after: str) -> bool:
+    if _AS_LIKENESS.match(after):
+        return False
+    return bool(_WORK_AFTER.match(after) or _WORK_BEFORE.search(before[-160:]))
 
 
 def _as_forebear(
