@@ -160,6 +160,45 @@ def check_latex(out):
     assert (out / "main.bbl").read_text("utf-8").count(r"\bibitem") == 5
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
+def test_tables_fit_the_page_of_an_article(se, layout):
+    Path("decisions.csv").write_text(f"paper,venue\nrepair,{'Workshop on Owls ' * 8}")
+    se("survey", "count", "--out", "out")
+    tables = "".join(rf"\input{{{path.name}}}" for path in Path("out").glob("*.tex"))
+    Path("out/main.tex").write_text(
+        rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs,graphicx}}"
+        rf"\begin{{document}}Text{tables}\end{{document}}"
+    )
+    latex = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "main"]
+    done = subprocess.run(latex, cwd="out", capture_output=True, errors="replace")
+    assert (done.returncode, "Overfull" in done.stdout) == (0, False), done.stdout
+    assert r"\begin{table*}" in Path("out/models.tex").read_text()
+    assert r"\begin{table}" in Path("out/applications.tex").read_text()
+
+
+def test_prisma_names_exports_without_their_folders_unless_names_repeat(se):
+    for name in ("one/a.bib", "two/a.bib", "two/b.bib"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("@misc{k, title={Ask ChatGPT}}")
+    Path("decisions.csv").write_text("paper,status\nk,excluded")
+    steps = [
+        step for _, step, _ in rows(se("survey", "count", "one", "two", "--json").json, "prisma")
+    ]
+    assert steps[:3] == [f"From {Path('one/a.bib')}", f"From {Path('two/a.bib')}", "From b.bib"]
+    assert "Records excluded by a person" in steps
+
+
+def test_keywords_on_another_topic_are_not_called_models(se):
+    Path("other.txt").write_text("method\nfuzz*")
+    out = se("survey", "count", "--keywords", "other.txt").out
+    assert ("Keyword frequency" in out, "Most used keyword" in out) == (True, True)
+    assert not re.search(r"Model frequency|used model|no model", out)
+    tables = se("survey", "count", "--keywords", "other.txt", "--json").json["tables"]
+    assert {row["Model"] for row in tables["models"]["rows"]} == {"method", "fuzz*"}
+    assert "Model frequency" in se("survey", "count", "--keywords", "keywords.txt").out
+
+
 def test_fetch_ends_with_the_papers_that_it_could_not_get(se, services):
     services.reply("/dblp", dblp_page(1, "Closed"))
     done = se("survey", "fetch", "--venue", "ICSE", "--year", "2022", "--out", "got")

@@ -79,6 +79,7 @@ def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
         return
     sizes = [download.size_bytes for download in forecast.downloads]
     total = size_text(sum(size or 0 for size in sizes))
+    bound = "at least" if None in sizes else "about"
     print_table(
         Table(
             "downloads",
@@ -88,6 +89,6 @@ def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
                 [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
                 for each in forecast.downloads
             ],
-            [f"In all {'at least' if None in sizes else 'about'} {total}, less what is in a cache."],
+            [f"In all {bound} {total}, less what is in a cache."],
         )
     )

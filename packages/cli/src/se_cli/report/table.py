@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -15,6 +15,11 @@ Value = str | int | float | None
 
 _IN_PLAIN_LATEX = re.compile(r"[ -~¡-·¹-ňŊ-žΑ-ΡΣ-Ωα-ω‐‒–—‘’“”„†‡•…‰′€™←-↕⇒⇔∀∃∈∑−∗∞∧∨∩∪≈≠≡≤≥⊂⊆]")
 _T1_ONLY = "«»„ÐÞðþĄąĐđĘęĮįŊŋŲų"
+_ROWS_ON_A_PAGE = 38
+_CHARACTERS_IN_A_COLUMN = 44  # of a two-column article, at 10 points
+_SHRINK = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+)
 
 
 @dataclass(frozen=True)
@@ -89,26 +94,41 @@ def latex_text(value: Value) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A float for a document that loads booktabs."""
+    """Floats for a document that loads booktabs. A long table goes on in further ones."""
+    floats = [replace(table, rows=table.rows[:_ROWS_ON_A_PAGE])]
+    for part, start in enumerate(range(_ROWS_ON_A_PAGE, len(table.rows), _ROWS_ON_A_PAGE), 2):
+        rows = table.rows[start : start + _ROWS_ON_A_PAGE]
+        floats.append(
+            Table(f"{table.name}-{part}", f"{table.title}, continued", table.columns, rows)
+        )
+    return "\n".join(map(_latex_float, floats))
+
+
+def _latex_float(table: Table) -> str:
+    """A wide table spans both columns. One that is still too wide shrinks, given graphicx."""
 
     def line(values: Iterable[Value]) -> str:
         return " & ".join(map(latex_text, values)) + r" \\"
 
     alignment = "".join("r" if table.is_numeric(i) else "l" for i in range(len(table.columns)))
+    columns = zip(table.columns, *table.rows, strict=True)
+    width = sum(max(len(shown(cell)) for cell in cells) + 2 for cells in columns)
+    environment = "table*" if width > _CHARACTERS_IN_A_COLUMN else "table"
     lines = [
-        r"\begin{table}",
+        rf"\begin{{{environment}}}",
         r"\centering",
         rf"\caption{{{latex_text(table.title)}}}",
         rf"\label{{tab:{table.name}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         line(table.columns),
         r"\midrule",
         *map(line, table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}%",
+        _SHRINK + r"\usebox0",
         *(rf"\par{{\footnotesize {latex_text(note)}\par}}" for note in table.notes),
-        r"\end{table}",
+        rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"
 

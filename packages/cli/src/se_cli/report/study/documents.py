@@ -46,7 +46,7 @@ def latex(report: Report) -> str:
     parts = [
         r"\documentclass{article}",
         r"\usepackage[T1]{fontenc}",
-        r"\usepackage{booktabs}",
+        r"\usepackage{booktabs,graphicx}",
         r"\usepackage[a3paper,margin=2cm]{geometry}",
         r"\begin{document}",
         rf"\section*{{{latex_text(report.title)}}}",

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from se_cli.report.survey.summary import Summary
-from se_cli.report.survey.tallies import UNKNOWN, included
+from se_cli.report.survey.tallies import UNKNOWN, included, noun
 from se_cli.report.table import Value, shown
 
 _FORMATS = ("png", "svg")
@@ -31,7 +31,7 @@ def charts(summary: Summary) -> Iterator[tuple[str, bytes]]:
         "years": (sorted(years.items()), {"Papers": 1}),
     }
     for name, (rows, series) in plans.items():
-        title = name.capitalize()
+        title = (f"{noun(summary.survey)}s" if name == "models" else name).capitalize()
         top = rows if name == "years" else rows[:_MOST_BARS]
         if len(top) < len(rows):
             title += f": the first {len(top)} of {len(rows)}"

@@ -1,8 +1,7 @@
 """The folder that `se survey count --out` writes."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
 from se_cli.errors import StudyError
@@ -11,11 +10,10 @@ from se_cli.report.survey import charts
 from se_cli.report.survey.page import page
 from se_cli.report.survey.summary import Summary
 from se_cli.report.survey.tallies import included
-from se_cli.report.table import Table, to_csv, to_latex, to_markdown
+from se_cli.report.table import to_csv, to_latex, to_markdown
 from survey import to_bibtex
 
 PAGE = "survey.html"
-_ROWS_ON_A_PAGE = 38
 
 
 def write_folder(summary: Summary, folder: Path, inputs: Iterable[Path]) -> None:
@@ -30,18 +28,10 @@ def write_folder(summary: Summary, folder: Path, inputs: Iterable[Path]) -> None
         write_text(folder / f"{name}.csv", to_csv(table))
         if name in summary.tallies:  # the lists of papers are too wide and long for an article
             write_text(folder / f"{name}.md", to_markdown(table))
-            write_text(folder / f"{name}.tex", "\n".join(map(to_latex, _by_page(table))))
+            write_text(folder / f"{name}.tex", to_latex(table))
     write_text(folder / "included.bib", to_bibtex(included(summary.survey)))
     write_text(folder / PAGE, page(summary))
     for name, content in charts.charts(summary):
         with replacing(folder / name) as file:
             file.buffer.write(content)
     write_json(folder / "survey.json", summary.as_json())
-
-
-def _by_page(table: Table) -> Iterator[Table]:
-    """LaTeX would let the end of a longer float run off the page."""
-    yield replace(table, rows=table.rows[:_ROWS_ON_A_PAGE])
-    for part, start in enumerate(range(_ROWS_ON_A_PAGE, len(table.rows), _ROWS_ON_A_PAGE), 2):
-        rows = table.rows[start : start + _ROWS_ON_A_PAGE]
-        yield Table(f"{table.name}-{part}", f"{table.title}, continued", table.columns, rows)

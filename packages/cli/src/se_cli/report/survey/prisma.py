@@ -1,6 +1,8 @@
 """The counts of a PRISMA 2020 flow diagram."""
 
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from se_cli.report.survey.tallies import Cell, Tally, grouped, included
 from survey import Paper, Survey
@@ -23,7 +25,7 @@ def flow(survey: Survey) -> Tally:
     merged = [paper for paper in papers for _ in paper.sources[1:]]
     stages: dict[str, list[tuple[str, Cell]]] = {
         "Identification": [
-            *((f"From {source}", number) for source, number in survey.inputs.items()),
+            *_sources(survey),
             ("Records and files identified", sum(survey.inputs.values())),
             ("Duplicates, and PDFs joined to their records", merged),
             *(
@@ -51,9 +53,17 @@ def flow(survey: Survey) -> Tally:
     return Tally("prisma", "PRISMA 2020 flow", ["Stage", "Step", "Count"], rows)
 
 
+def _sources(survey: Survey) -> Iterator[tuple[str, Cell]]:
+    """The table gets published, so it shows a file's folders only to tell equal names apart."""
+    names = Counter(Path(source).name for source in survey.inputs)
+    for source, number in survey.inputs.items():
+        name = Path(source).name
+        yield f"From {name if names[name] == 1 else source}", number
+
+
 def _reasons(papers: list[Paper], noun: str) -> Iterator[tuple[str, Cell]]:
     def step(paper: Paper) -> list[str]:
         who = "a person" if "status" in paper.decided else "the tool"
-        return [f"{noun}s excluded by {who}: {paper.reason}"]
+        return [f"{noun}s excluded by {who}: {paper.reason}".removesuffix(": decided by a person")]
 
     yield from grouped(papers, step).items()

@@ -1,6 +1,6 @@
 """A survey as tables and as the object that `--json` prints and survey.json holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from se_cli import __version__
@@ -10,6 +10,8 @@ from se_cli.report.table import Table
 from survey import Paper, Survey
 
 FORMAT = 1
+# Scripts find the same fields whatever the keywords are about.
+_JSON_FIELDS = {"Keyword": "Model", "Most used keyword": "Most used model"}
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class Summary:
             "papers": [paper_json(paper) for paper in self.survey.papers],
             "skipped": [vars(entry) for entry in self.survey.skipped],
             "warnings": self.survey.warnings,
-            "tables": {name: self.tables[name].as_json() for name in self.tallies},
+            "tables": {name: _table_json(self.tables[name]) for name in self.tallies},
         }
+
+
+def _table_json(table: Table) -> dict[str, Any]:
+    return replace(table, columns=[_JSON_FIELDS.get(c, c) for c in table.columns]).as_json()
 
 
 def paper_json(paper: Paper) -> dict[str, Any]:

@@ -28,6 +28,11 @@ class Tally:
         return Table(self.name, self.title, self.columns, rows, self.notes)
 
 
+def noun(survey: Survey) -> str:
+    """What the tables call the things that the survey looked for."""
+    return "model" if survey.about_models else "keyword"
+
+
 def included(survey: Survey) -> list[Paper]:
     return [paper for paper in survey.papers if paper.status == "included"]
 
@@ -98,7 +103,8 @@ def models(survey: Survey, *, every_keyword: bool) -> Tally:
     order = sorted(counted, key=lambda name: [-len(group) for group in counted[name]])
     note = "Counts are papers. Used and Only mentioned count included papers."
     rows: list[list[Cell]] = [[name, *counted[name]] for name in order]
-    return Tally("models", "Model frequency", ["Model", *columns], rows, [note])
+    heading = noun(survey).capitalize()
+    return Tally("models", f"{heading} frequency", [heading, *columns], rows, [note])
 
 
 def top_models(survey: Survey) -> Tally:
@@ -107,9 +113,10 @@ def top_models(survey: Survey) -> Tally:
         groups = grouped(papers, lambda paper: paper.models_used)
         most = max(map(len, groups.values()), default=0)
         rows += [[application, papers, name, g] for name, g in groups.items() if len(g) == most]
-    columns = ["Application", "Papers", "Most used model", "Papers using it"]
-    note = "Models that tie each have a row."
-    return Tally("top_models", "Most used model per application", columns, rows, [note])
+    heading = f"Most used {noun(survey)}"
+    columns = ["Application", "Papers", heading, "Papers using it"]
+    note = f"{noun(survey).capitalize()}s that tie each have a row."
+    return Tally("top_models", f"{heading} per application", columns, rows, [note])
 
 
 def top_datasets(survey: Survey) -> Tally:
