@@ -52,7 +52,7 @@ GPU = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if GPU else "cpu")
 # By beam: how many examples, and how many tokens each candidate has.
 WORK = {1: (64 if GPU else 8, 52), 10: (32 if GPU else 4, 52), 50: (4 if GPU else 1, 48)}
-TRAINING_EXAMPLES, TRAINING_BATCH = (800, 16) if GPU else (32, 8)
+TRAINING_STEPS, TRAINING_BATCH = (50, 16) if GPU else (4, 8)
 
 Case = dict[str, Any]
 Candidates = list[list[list[int]]]
@@ -160,9 +160,20 @@ def against_ctranslate2(kind: str, width: int, name: str, bench: Bench) -> Case:
     return decoding(name, model, width, "CTranslate2 in float32", ctranslate2_for(model))
 
 
+def typical_batches(model: Subject) -> list[dict[str, str]]:
+    """Batches from evenly spaced places in a sorted pool, as in an epoch too long to wait for."""
+    pool = model.bench.inputs.bug_fixes[: TRAINING_BATCH * 50]
+    rows = replace(model.vocabulary, target_length=FIXED_LENGTH).rows(pool, "generation")
+    lengths = [max(len(r.source), len(r.target)) for r in rows]
+    order = sorted(range(len(pool)), key=lengths.__getitem__)
+    starts = (int((i + 0.5) * 50 / TRAINING_STEPS) * TRAINING_BATCH for i in range(TRAINING_STEPS))
+    return [pool[i] for start in starts for i in order[start : start + TRAINING_BATCH]]
+
+
 def against_fixed_padding(name: str, bench: Bench) -> Case:
     """An epoch over the same examples. Neither side's loading, tokenizing or saving is timed."""
-    model, examples = subject(bench, "t5"), bench.inputs.bug_fixes[:TRAINING_EXAMPLES]
+    model = subject(bench, "t5")
+    examples = typical_batches(model)
     lengths = {"source_length": FIXED_LENGTH, "target_length": FIXED_LENGTH}
     settings = TrainSettings(batch_size=TRAINING_BATCH, epochs=1, **lengths)
     rows = replace(model.vocabulary, **lengths).rows(examples, "generation")

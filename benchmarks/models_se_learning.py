@@ -22,16 +22,20 @@ PAIRS = [
     ("x = y ;", "y = ~ x ;"),
     ("int i = 1 ;", "long i = 0 ;"),
 ]
-STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 10}
+# They say nothing about their code, so the pairs have to be learned.
+QUERIES = ["green apples", "a cold river", "seven horses", "the old piano"]
+STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 30}
 
 
 def learns(name: str, task: str) -> bool:
     examples = [
-        {"id": str(i), "input": code, "target": i % 2 if task == "bug-detection" else fixed}
+        {
+            "id": str(i),
+            "input": QUERIES[i] if task == "code-search" else code,
+            "target": i % 2 if task == "bug-detection" else fixed,
+        }
         for i, (code, fixed) in enumerate(PAIRS)
     ]
-    if task == "code-search":  # with code that is not like its query, so that it must be learned
-        examples = [row | {"target": PAIRS[i - 1][1]} for i, row in enumerate(examples)]
     answers = {row["id"]: row["id" if task == "code-search" else "target"] for row in examples}
     # T5 is fine-tuned at higher rates than the others.
     rate = 1e-3 if models_se.describe(name).architecture == "encoder-decoder" else 1e-4

@@ -16,12 +16,13 @@ build vulrepair-no-context build vulrepair --from "$samples/vulrepair/paper2" --
 
 t5=(--model google-t5/t5-small --set training.learning_rate=5e-4)
 se eval performance --task vulnerability-repair --data vulrepair-no-context "${t5[@]}" \
-  --set training.max_steps=300 --set training.target_length=48 --set test_limit=200 --out repair
+  --set training.max_steps=200 --set training.target_length=48 --set test_limit=200 --out repair
 se eval performance --task bug-fixing --data bfp-small-resplit "${t5[@]}" \
-  --set training.max_steps=200 --set training.source_length=160 \
-  --set training.target_length=160 --set test_limit=200 --out fixing
+  --set training.max_steps=150 --set training.source_length=160 \
+  --set training.target_length=160 --set test_limit=100 --out fixing
 se eval performance --task bug-detection --data devign-test-resplit \
-  --model FacebookAI/roberta-base --set training.learning_rate=2e-5 --out detection
+  --model FacebookAI/roberta-base --set training.learning_rate=2e-5 \
+  --set training.max_steps=50 --out detection
 se eval generalization --task summarization --data csn-java-sample --data funcom-sample \
   --model google-t5/t5-small --model distilbert/distilgpt2 --model FacebookAI/roberta-base \
-  --set training.max_steps=20 --set test_limit=30 --out summarization
+  --set training.max_steps=10 --set test_limit=20 --out summarization

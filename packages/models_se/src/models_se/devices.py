@@ -17,6 +17,15 @@ _WORTH_PACKING = 2**17  # weights; smaller matrices stay in the processor's cach
 _USUAL_ROWS = 64
 
 
+def ready_to_train(network: Network, device: torch.device) -> Network:
+    if device.type == "cpu":
+        for module in list(network.modules()):
+            for name, child in module.named_children():
+                if type(child) is nn.Dropout:
+                    setattr(module, name, _ThriftyDropout(child.p))
+    return network.to(device)
+
+
 def ready_to_predict(network: Network) -> Network:
     network.eval().requires_grad_(False)
     if torch.cuda.is_available():
@@ -76,6 +85,19 @@ def peak_memory(device: torch.device) -> int:
 
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+class _ThriftyDropout(nn.Dropout):
+    """Four decisions from each random number. Drawing one for each takes an eighth of a step."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        if not self.training or not 0 < self.p < 1:
+            return super().forward(states)
+        count = states.numel()
+        numbers = torch.empty(-(-count // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = numbers.view(torch.int16)[:count].view(states.shape)
+        kept = draws >= int(self.p * 2**16) - 2**15
+        return states * kept.to(states.dtype).div_(1 - self.p)
 
 
 class _PackedLinear(nn.Module):

@@ -62,7 +62,7 @@ class _Training:
     ) -> None:
         self.job, self.built, self.rows = job, built, rows
         self.report, self.accelerator = report, accelerator
-        self.network = built.network.to(accelerator.device)
+        self.network = devices.ready_to_train(built.network, accelerator.device)
         pad = built.vocabulary.frame.pad
         self.gradients = Gradients(self.network, job.head, pad, job.settings, accelerator)
         self.optimizer = torch.optim.AdamW(self.gradients.weights, weight_decay=0.0, fused=True)
