@@ -13,7 +13,7 @@ sys.path.append(sys.path.pop(0))
 import tempfile
 
 import models_se
-from models_se import DecodeSettings, ModelSpec, TrainSettings
+from models_se import DecodeSettings, ModelSpec, TrainSettings, loop
 
 USUAL = ["google-t5/t5-small", "distilbert/distilgpt2", "FacebookAI/roberta-base"]
 PAIRS = [
@@ -24,7 +24,9 @@ PAIRS = [
 ]
 # They say nothing about their code, so the pairs have to be learned.
 QUERIES = ["green apples", "a cold river", "seven horses", "the old piano"]
-STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 30}
+STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 200}
+# An epoch is one step here, and a checkpoint after each would take most of the time.
+loop._Training._save = lambda self: None
 
 
 def learns(name: str, task: str) -> bool:

@@ -105,3 +105,13 @@ def test_text_with_no_form_in_the_encoding_is_escaped(outside_study, tmp_path):
     assert done.returncode == 0, done.stderr
     assert r"\xe9\ud800" in done.stdout
     assert "é\\ud800" in (tmp_path / "out/report/slices.csv").read_text()
+
+
+def test_a_table_without_baselines_says_why(se, outside_study, tmp_path):
+    assert "No trivial baseline" not in se("eval", "run", outside_study).out
+    (tmp_path / "targets.txt").write_text("return a ;\nreturn b ;\n")
+    outside_study.write_text(
+        'task = "summarization"\ndata = "d"\ndatasets.d = { references = "targets.txt" }\n'
+        'predictions = [{ name = "ours", file = "targets.txt" }]\n'
+    )
+    assert "No trivial baseline is shown" in se("eval", "run", outside_study).out

@@ -69,8 +69,8 @@ def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
         say(f"Not verified. Differences: {len(checked.differences)}.")
     else:
         say(
-            f"Verified: {checked.cells} cells, baselines included, and {checked.comparisons} "
-            "comparisons follow from the bundle's predictions."
+            f"Verified: {checked.cells} cells and {checked.comparisons} comparisons follow from "
+            "the bundle's predictions."
         )
     if checked.differences:
         raise typer.Exit(1)

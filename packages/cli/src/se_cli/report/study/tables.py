@@ -97,6 +97,8 @@ def score_table(view: TaskView) -> Table:
             columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
 
     notes = [*_data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
+    if not any(row.is_baseline for row in view.rows):
+        notes.append("No trivial baseline is shown: they need the inputs or training examples.")
     if seeds := max((row.seeds for row in measured), default=1) - 1:
         notes.append(f"Scores are means of {seeds + 1} seeds ± their standard deviation.")
     if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
