@@ -115,3 +115,18 @@ def test_a_table_without_baselines_says_why(se, outside_study, tmp_path):
         'predictions = [{ name = "ours", file = "targets.txt" }]\n'
     )
     assert "No trivial baseline is shown" in se("eval", "run", outside_study).out
+
+
+def test_a_warning_that_systems_share_is_given_once(se, tmp_path):
+    (tmp_path / "flat.txt").write_text("def f ( a ) : if a : return 1 else : return 2\n")
+    (tmp_path / "flat.toml").write_text(
+        'task = "bug-fixing"\nlanguage = "python"\ndata = "d"\n'
+        'datasets.d = { references = "flat.txt" }\n'
+        'predictions = [{ name = "a", file = "flat.txt" }, { name = "b", file = "flat.txt" }]\n'
+    )
+    assert se("eval", "run", tmp_path / "flat.toml", "--out", tmp_path / "out").status == 0
+    lines = (tmp_path / "out/report/report.md").read_text().splitlines()
+    assert [line for line in lines if "syntax errors" in line] == [
+        "- a and b: 1 of 1 references have syntax errors. "
+        "Python does not parse without its line breaks."
+    ]

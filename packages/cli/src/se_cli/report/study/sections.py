@@ -7,6 +7,7 @@ from se_cli.report.study.literature import Literature, most_used_table
 from se_cli.report.study.tables import TaskView, cost_table, score_table, slice_tables, test_table
 from se_cli.report.table import Table
 from se_cli.study import Outcome
+from se_cli.study.findings import listed
 
 _DEMONSTRATION = (
     "This is a demonstration: the quick preset trains briefly on little data, so these scores say "
@@ -52,15 +53,14 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
 
 def _section(view: TaskView) -> Section:
     tables = [score_table(view), *slice_tables(view), cost_table(view), test_table(view)]
-    warnings = [
-        f"{row.model}: {warning}"
-        for row in view.rows
-        if not row.is_baseline
-        for warning in (*view.cell(row).warnings, *row.warnings)
-    ]
+    concerned: dict[str, dict[str, None]] = {}
+    for row in view.rows:
+        if not row.is_baseline:
+            for warning in (*view.cell(row).warnings, *row.warnings):
+                concerned.setdefault(warning, {})[row.model] = None
     return Section(
         view,
         [table for table in tables if table.rows],
         [each.text for each in view.outcome.results.findings if each.task == view.task],
-        list(dict.fromkeys(warnings)),
+        [f"{listed(models)}: {warning}" for warning, models in concerned.items()],
     )

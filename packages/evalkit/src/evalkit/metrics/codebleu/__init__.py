@@ -82,7 +82,9 @@ def _structure_counts(
             f"undefined for them and {effect}."
         )
     if 2 * broken > n:
-        warnings.append(f"{broken} of {n} references have syntax errors. Check the language.")
+        flat = language is LANGUAGES["python"] and not any("\n" in text.strip() for text in wanted)
+        cause = "Python does not parse without its line breaks." if flat else "Check the language."
+        warnings.append(f"{broken} of {n} references have syntax errors. {cause}")
     if too_complex:
         warnings.append(
             f"{too_complex} of {n} examples have code too deeply nested or too long to analyse "
