@@ -33,6 +33,11 @@ def answers(examples, field="target"):
     return {example["id"]: example[field] for example in examples}
 
 
+def twice(examples):
+    """A vocabulary of whole words leaves out those that occur once."""
+    return [*examples, *({**example, "id": example["id"] + "b"} for example in examples)]
+
+
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", SCRATCH + CHECKPOINTS)
 def test_every_architecture_overfits_every_task(fit, name, task):
@@ -102,13 +107,18 @@ def test_vrepair_copies_words_that_it_has_never_seen(fit):
 
     plain = fit("tiny-encoder-decoder", examples=examples, epochs=10, spec={"tokenization": "word"})
     assert best(plain, new)["buffer"] == "<unk> = NULL ;"
-    assert "cannot spell 100.0%" in read_record(plain)["result"]["warnings"][0]
+
+
+def test_targets_with_a_word_that_occurs_once_are_warned_of(fit):
+    # Of the four targets, one has the only "1" and another the only "<=".
+    result = read_record(fit("tiny-encoder-decoder", spec={"tokenization": "word"}))["result"]
+    assert "cannot spell 50.0%" in result["warnings"][0]
 
 
 @pytest.mark.parametrize("name", ["codegpt", "codet5", "unixcoder-native"])
 def test_a_checkpoint_learns_with_whole_words(fit, name):
-    twice = [*EXAMPLES, *({**example, "id": example["id"] + "b"} for example in EXAMPLES)]
-    folder = fit(name, examples=twice, spec={"tokenization": "word"}, epochs=50, learning_rate=2e-2)
+    words = {"tokenization": "word"}
+    folder = fit(name, examples=twice(EXAMPLES), spec=words, epochs=50, learning_rate=2e-2)
     assert best(folder, EXAMPLES) == answers(EXAMPLES)
     assert read_record(folder)["tokenization"] == "word"
 
@@ -140,12 +150,14 @@ def test_lora_trains_adapters_and_new_tokens_and_merges_them(fit, name):
 
 @pytest.mark.parametrize("name", ["tiny-encoder-decoder", "tiny-vrepair", "codegpt"])
 def test_transfer_keeps_what_was_learned_and_learns_new_tags(fit, name):
-    first = fit(name, epochs=70 if name == "codegpt" else 30, learning_rate=8e-3)
+    epochs = 50 if name == "codegpt" else 20
+    first = fit(name, examples=twice(EXAMPLES), epochs=epochs, learning_rate=8e-3)
     kept = fit(name, "summarization", [], call={"start_from": first}, epochs=3)
     assert best(kept, EXAMPLES) == answers(EXAMPLES)
 
     task, examples = "vulnerability-repair", BY_TASK["vulnerability-repair"]
-    second = fit(name, task, examples, call={"start_from": first}, epochs=50, learning_rate=8e-3)
+    call = {"start_from": first}
+    second = fit(name, task, twice(examples), call=call, epochs=50, learning_rate=8e-3)
     assert best(second, examples) == answers(examples)
     assert read_record(second)["start_from"] == read_record(first)["weights_hash"]
 

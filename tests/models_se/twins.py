@@ -156,7 +156,7 @@ def _decoder(model_type, **more):
 
 def bart(folder):
     sizes = {"decoder_layers": 1, "decoder_attention_heads": 4, "dropout": 0.0}
-    sizes |= {"encoder_ffn_dim": 64, "decoder_ffn_dim": 64}
+    sizes |= {"encoder_ffn_dim": 64, "decoder_ffn_dim": 64, "init_std": 0.2}
     family(folder, "bart", transformers.AutoModelForSeq2SeqLM, **sizes)
 
 
