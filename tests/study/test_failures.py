@@ -110,7 +110,14 @@ def test_a_failed_cell_is_a_hole_and_the_rerun_does_only_that(
 def test_ctrl_c_stops_the_workers_and_says_how_to_go_on(study_file):
     endless = ["--set", "training.epochs=100000", "--jobs", "2"]
     command = [SE, "eval", "run", study_file, *endless]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as run:
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        # Tests that a shell runs in the background pass an ignored SIGINT on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
         while run.poll() is None and not any((Store.default().root / "model").glob("*.partial")):
             time.sleep(0.05)
         os.killpg(run.pid, signal.SIGINT)
@@ -131,3 +138,22 @@ def test_a_cluster_run_and_a_local_run_share_a_store(se, study_file, unbroken):
         printed, _ = on_cluster.communicate()
     assert on_cluster.returncode == 0
     assert printed == se("eval", "run", study_file, *one).out
+
+
+def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path):
+    # A worker imports the main script first of all, so there it can interrupt itself.
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import signal\n"
+        "from se_cli.study.compute import in_processes, no_progress\n"
+        "class Job:\n"
+        "    outputs = ['cell']\n"
+        "    def __call__(self, progress): return {}\n"
+        "if __name__ == '__main__':\n"
+        "    signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "    with in_processes(1, no_progress) as run: print(list(run([Job()])))\n"
+        "else:\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("[{}]\n", "")

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -108,7 +109,8 @@ class _Workers:
             idle = set(range(self._count)) - {slot for slot, _ in running.values()}
             for slot in sorted(idle)[: len(waiting)]:
                 job = waiting.pop(0)
-                running[self._pool(slot).submit(_work, job)] = slot, job
+                with _holding_ctrl_c():
+                    running[self._pool(slot).submit(_work, job)] = slot, job
             ended, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
             with suppress(queue.Empty):
                 while True:
@@ -137,6 +139,19 @@ class _Workers:
             process.kill()
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """A new worker inherits the hold, so Ctrl-C cannot reach it before it learns to ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 _events: Any = None
