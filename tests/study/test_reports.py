@@ -47,6 +47,11 @@ def test_text_stays_text_in_every_format(report):
     assert all(re.fullmatch(r"[a-z0-9.-]+", name) for name in names)
 
 
+def test_the_page_names_the_data_before_its_findings(report):
+    page = (report / "report.html").read_text()
+    assert page.index("Tested on") < page.index("<li>")
+
+
 def compiled(source):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", source.name]
     done = subprocess.run(command, cwd=source.parent, capture_output=True, errors="replace")

@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from se_cli.report.study.tables import TaskView, costs, shown_groups, slice_title
 from se_cli.report.table import shown
@@ -163,7 +163,8 @@ def _curves(view: TaskView) -> Figure:
         )
     if places[0] > 0 and places[-1] / places[0] >= 20:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
         axes.set_xticks(places)

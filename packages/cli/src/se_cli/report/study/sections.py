@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from se_cli.report.study.literature import Literature, most_used_table
-from se_cli.report.study.tables import TaskView, cost_table, score_table, slice_tables, test_table
+from se_cli.report.study.tables import (
+    TaskView,
+    cost_table,
+    data_notes,
+    score_table,
+    slice_tables,
+    test_table,
+)
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 from se_cli.study.findings import listed
@@ -18,6 +25,7 @@ _DEMONSTRATION = (
 @dataclass(frozen=True)
 class Section:
     view: TaskView
+    data: Sequence[str]
     tables: Sequence[Table]
     findings: Sequence[str]
     warnings: Sequence[str]
@@ -60,6 +68,7 @@ def _section(view: TaskView) -> Section:
                 concerned.setdefault(warning, {})[row.model] = None
     return Section(
         view,
+        list(data_notes(view)),
         [table for table in tables if table.rows],
         [each.text for each in view.outcome.results.findings if each.task == view.task],
         [f"{listed(models)}: {warning}" for warning, models in concerned.items()],

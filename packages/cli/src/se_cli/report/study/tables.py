@@ -96,7 +96,7 @@ def score_table(view: TaskView) -> Table:
         if any(quotes):
             columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
 
-    notes = [*_data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
+    notes = [*data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
     if not any(row.is_baseline for row in view.rows):
         notes.append("No trivial baseline is shown: they need the inputs or training examples.")
     if seeds := max((row.seeds for row in measured), default=1) - 1:
@@ -116,7 +116,7 @@ def score_table(view: TaskView) -> Table:
     return Table(f"{view.task}-scores", title, [*view.leading(), *columns], rows, notes)
 
 
-def _data_notes(view: TaskView) -> Iterator[str]:
+def data_notes(view: TaskView) -> Iterator[str]:
     uses: dict[str, dict[str, None]] = {}
     for condition in view.conditions:
         rows = [row for row in view.rows if row.condition == condition]
