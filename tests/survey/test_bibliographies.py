@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import survey
-from survey.bibliography import _ris, read_bibliography
-from survey.bibtex import parse, write_records
-from survey.records import Record
-from survey.textfiles import read_table
+from survey.reading.bibliography import _ris, read_bibliography
+from survey.reading.bibtex import parse, write_records
+from survey.reading.records import Record
+from survey.reading.textfiles import read_table
 
 TITLE = "Fixing Bugs with CodeT5"
 ABSTRACT = "We fix 40% of bugs & more, in café code."

@@ -6,7 +6,7 @@ import pytest
 import survey
 from survey.fetching.lookups import LOOKUPS
 from survey.fetching.web import Web
-from survey.records import Record
+from survey.reading.records import Record
 from tests.survey.pdfs import write_paper
 from tests.survey.services import BOT_CHECK, dblp_page, services_fixture  # noqa: F401
 

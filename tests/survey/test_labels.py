@@ -4,10 +4,10 @@ import functools
 import pytest
 
 import survey
-from survey.document import from_abstract, from_pages
-from survey.keywords import read_keywords
-from survey.screening import Screener
-from survey.taxonomy import load_taxonomy
+from survey.labelling.keywords import read_keywords
+from survey.labelling.screening import Screener
+from survey.labelling.taxonomy import load_taxonomy
+from survey.reading.document import from_abstract, from_pages
 from tests.survey.pdfs import USE
 
 KEYWORDS = ("BERT", "GPT", "Transformer")

@@ -4,7 +4,14 @@ from pathlib import Path
 import pytest
 
 import survey
-from survey.venues import Place, doi_of_page, known_venue, place_of_folder, place_of_page, venues
+from survey.reading.venues import (
+    Place,
+    doi_of_page,
+    known_venue,
+    place_of_folder,
+    place_of_page,
+    venues,
+)
 from tests.survey.pdfs import write_paper, write_scan
 
 HEADER = "title,authors,year,doi,venue\n"

@@ -2,7 +2,8 @@ import os
 import shutil
 
 import survey
-from survey import extraction, hits
+from survey.labelling import hits
+from survey.reading import extraction
 from tests.survey.pdfs import USE, write_endless, write_paper, write_pdf, write_scan
 
 

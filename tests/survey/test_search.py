@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import survey
-from survey.cleaning import clean_pages
-from survey.document import from_pages
-from survey.keywords import read_keywords
-from survey.matching import Matcher, fold
+from survey.labelling.keywords import read_keywords
+from survey.labelling.matching import Matcher, fold
+from survey.reading.cleaning import clean_pages
+from survey.reading.document import from_pages
 from tests.survey.pdfs import write_pdf
 
 

@@ -1,11 +1,11 @@
 """Literature surveys from PDFs and bibliographies, with a quotation behind every count."""
 
-from survey.bibtex import to_bibtex
 from survey.counting import count, find_paper
 from survey.errors import FetchError, SurveyError
 from survey.fetching.results import Download, Retrieval
 from survey.fetching.run import fetch
 from survey.papers import Evidence, Paper, Skipped, Survey
+from survey.reading.bibtex import to_bibtex
 from survey.suggestions import Suggestion, suggest
 
 __version__ = "0.1.0"

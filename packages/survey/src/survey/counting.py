@@ -7,19 +7,25 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from survey.bibliography import read_bibliography
-from survey.decisions import Directory, apply_decisions, read_decisions
-from survey.discovery import discover
-from survey.document import from_abstract
 from survey.errors import SurveyError
-from survey.extraction import TIME_LIMIT, Extracted, extract
-from survey.keywords import read_keywords
-from survey.merging import Group, Pdf, merge
+from survey.labelling.keywords import read_keywords
+from survey.labelling.screening import Labels, Screener
+from survey.labelling.taxonomy import load_taxonomy
 from survey.papers import Paper, Progress, Skipped, Survey
-from survey.records import Record, title_key
-from survey.screening import Labels, Screener
-from survey.taxonomy import load_taxonomy
-from survey.venues import Place, doi_of_page, place_of_folder, place_of_page, place_of_record
+from survey.reading.bibliography import read_bibliography
+from survey.reading.discovery import discover
+from survey.reading.document import from_abstract
+from survey.reading.extraction import TIME_LIMIT, Extracted, extract
+from survey.reading.merging import Group, Pdf, merge
+from survey.reading.records import Record, title_key
+from survey.reading.venues import (
+    Place,
+    doi_of_page,
+    place_of_folder,
+    place_of_page,
+    place_of_record,
+)
+from survey.review.decisions import Directory, apply_decisions, read_decisions
 
 StrPath = str | os.PathLike[str]
 

@@ -32,6 +32,7 @@ class Paper:
     title: str
     authors: tuple[str, ...] = ()
     year: int | None = None
+    year_estimated: bool = False  # the paper prints no year, so `year` is the file's own date
     venue: str | None = None
     track: Literal["main", "other"] = "main"  # other: workshops, companion volumes and the like
     doi: str | None = None
@@ -43,6 +44,7 @@ class Paper:
     models_mentioned: tuple[str, ...] = ()
     coincidences: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
+    proposed: tuple[str, ...] = ()  # the models and datasets above that the taxonomy does not list
     close_calls: Mapping[str, str] = field(default_factory=dict)  # label -> why it is in doubt
     decided: tuple[str, ...] = ()  # the labels that a person set
     note: str = ""  # that person's note

@@ -7,18 +7,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from survey.bibliography import read_bibliography
 from survey.counting import StrPath, as_keywords, as_paths
-from survey.discovery import discover
-from survey.document import Document, from_abstract
-from survey.extraction import TIME_LIMIT, extract
-from survey.hits import Finder
-from survey.keywords import select
-from survey.matching import Matcher, fold
-from survey.merging import merge
+from survey.labelling.hits import Finder
+from survey.labelling.keywords import select
+from survey.labelling.matching import Matcher, fold
+from survey.labelling.taxonomy import Name, load_taxonomy
 from survey.papers import Progress
-from survey.records import Record
-from survey.taxonomy import Name, load_taxonomy
+from survey.reading.bibliography import read_bibliography
+from survey.reading.discovery import discover
+from survey.reading.document import Document, from_abstract
+from survey.reading.extraction import TIME_LIMIT, extract
+from survey.reading.merging import merge
+from survey.reading.records import Record
 
 _FEWEST_HITS = 3
 _WORD = re.compile(r"(?<![\w/.-])[A-Za-z][A-Za-z\d]*(?:[.-][A-Z\d][A-Za-z\d]*)*\+?")

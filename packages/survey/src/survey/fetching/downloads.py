@@ -9,11 +9,11 @@ from pathlib import Path
 from rapidfuzz import fuzz
 
 from survey.errors import FetchError, SurveyError
-from survey.extraction import Reader
 from survey.fetching.lookups import LOOKUPS, Found, Link
 from survey.fetching.results import Download
 from survey.fetching.web import NotAvailable, Web
-from survey.records import Record, title_key
+from survey.reading.extraction import Reader
+from survey.reading.records import Record, title_key
 
 FORMAT = 1
 _SAME_TITLE = 90  # of 100

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from survey.bibliography import make_entry
 from survey.errors import FetchError, SurveyError
 from survey.fetching.web import SERVICES, Web
-from survey.records import Record
-from survey.venues import Venue, known_venue, place_of_record, venues
+from survey.reading.bibliography import make_entry
+from survey.reading.records import Record
+from survey.reading.venues import Venue, known_venue, place_of_record, venues
 
 SOURCES = ("dblp", "crossref")
 _PAGE = 1000

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from survey.fetching.web import NotAvailable, Web
-from survey.records import Record, title_key
+from survey.reading.records import Record, title_key
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
 

@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from survey.bibliography import read_bibliography
-from survey.bibtex import write_records
 from survey.counting import StrPath, as_paths
 from survey.errors import SurveyError
-from survey.extraction import Reader
 from survey.fetching.results import Download, Retrieval
-from survey.merging import merge
 from survey.papers import Progress
-from survey.records import Record
-from survey.textfiles import write_whole
-from survey.venues import place_of_record
+from survey.reading.bibliography import read_bibliography
+from survey.reading.bibtex import write_records
+from survey.reading.extraction import Reader
+from survey.reading.merging import merge
+from survey.reading.records import Record
+from survey.reading.textfiles import write_whole
+from survey.reading.venues import place_of_record
 
 if TYPE_CHECKING:
     from survey.fetching.web import Web

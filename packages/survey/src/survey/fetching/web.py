@@ -11,7 +11,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from survey.errors import FetchError
-from survey.extraction import MAX_PDF_BYTES, check_envelope
+from survey.reading.extraction import MAX_PDF_BYTES, check_envelope
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
-from survey.cleaning import plain
+from survey.reading.cleaning import plain
 
 Key = TypeVar("Key", bound=Hashable)
 

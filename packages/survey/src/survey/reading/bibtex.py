@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from survey.papers import Paper
-from survey.records import Record
-from survey.textfiles import MAX_LINE_LENGTH
+from survey.reading.records import Record
+from survey.reading.textfiles import MAX_LINE_LENGTH
 
 OUTPUT_MARK = "% The included papers of a t4se survey."
 _MAX_NESTING = 50

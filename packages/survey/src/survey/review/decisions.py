@@ -10,9 +10,9 @@ from typing import Any
 
 from survey.errors import SurveyError
 from survey.papers import Paper
-from survey.records import find_doi, title_key
-from survey.textfiles import read_table, read_text
-from survey.venues import known_venue
+from survey.reading.records import find_doi, title_key
+from survey.reading.textfiles import read_table, read_text
+from survey.reading.venues import known_venue
 
 FORMAT = 1
 # A spreadsheet may quote the line and pad it with separators.

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from survey.bibtex import OUTPUT_MARK
 from survey.errors import SurveyError
+from survey.reading.bibtex import OUTPUT_MARK
 
 # A folder's CSV files are read only when named: most are tables of something else.
 _FOUND_IN_FOLDERS = (".pdf", ".bib", ".ris")

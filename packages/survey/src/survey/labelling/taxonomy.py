@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from survey.errors import SurveyError
-from survey.textfiles import read_text
+from survey.reading.textfiles import read_text
 
 FORMAT = 1
-BUILT_IN = Path(__file__).parent / "data" / "taxonomy.toml"
+BUILT_IN = Path(__file__).parents[1] / "data" / "taxonomy.toml"
 
 _NAMING: dict[str, type] = {"terms": str, "search_name": bool, "remove": bool}
 _AMBIGUITY: dict[str, type] = {"ambiguous": str, "except": str}

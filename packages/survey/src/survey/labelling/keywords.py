@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from survey.errors import SurveyError
-from survey.matching import fold
-from survey.taxonomy import Name
-from survey.textfiles import read_text
+from survey.labelling.matching import fold
+from survey.labelling.taxonomy import Name
+from survey.reading.textfiles import read_text
 
 MAX_TERM_LENGTH = 100
 _COMMENT = re.compile(r"(?:^|\s)#.*")  # but not the # of C#

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from survey.errors import SurveyError
 from survey.papers import Skipped
-from survey.records import Record, find_doi, find_year
-from survey.textfiles import read_table, read_text
+from survey.reading.records import Record, find_doi, find_year
+from survey.reading.textfiles import read_table, read_text
 
 Entry = Record | Skipped
 
@@ -141,7 +141,7 @@ def without_markup(text: str) -> str:
 
 
 def _bibtex(path: Path, text: str) -> Iterator[Entry]:
-    from survey.bibtex import parse
+    from survey.reading.bibtex import parse
 
     for line, fields in parse(text, verbatim=_VERBATIM):
         source = f"{path}:{line}"

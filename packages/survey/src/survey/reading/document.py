@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from survey.cleaning import clean_pages, plain
-from survey.records import title_key
-from survey.sections import Section, find_sections
+from survey.reading.cleaning import clean_pages, plain
+from survey.reading.records import title_key
+from survey.reading.sections import Section, find_sections
 
 _REACH = 320  # tables and listings have no full stops, so a sentence is cut this far from its hit
 _SENTENCE_END = re.compile(

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from survey.document import Document
-from survey.matching import Matcher
+from survey.labelling.matching import Matcher
+from survey.labelling.taxonomy import Name
 from survey.papers import Evidence, Kind, Role
-from survey.sections import Section
-from survey.taxonomy import Name
+from survey.reading.document import Document
+from survey.reading.sections import Section
 
 MAX_HITS = 1000  # of one name in one paper; more would change no label
 _CONTEXT_REACH = 130

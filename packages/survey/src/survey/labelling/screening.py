@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from survey.applications import TaskFinder
-from survey.document import Document
-from survey.hits import Finder
-from survey.keywords import has_model, select
-from survey.matching import fold
+from survey.labelling.applications import TaskFinder
+from survey.labelling.hits import Finder
+from survey.labelling.keywords import has_model, select
+from survey.labelling.matching import fold
+from survey.labelling.taxonomy import Taxonomy
+from survey.labelling.usage import Verdict, judge, threshold_for
 from survey.papers import Evidence, Role, Status
-from survey.taxonomy import Taxonomy
-from survey.usage import Verdict, judge, threshold_for
+from survey.reading.document import Document
 
 _SECONDARY_STUDY = re.compile(
     r"(?:systematic|multivocal) (?:literature )?(?:review|mapping)|literature review|mapping study"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from survey.records import Record, find_doi, find_year
+from survey.reading.records import Record, find_doi, find_year
 
 _ISSUE_JOURNALS = ("PACMPL", "PACMSE")
 _SIDE_TRACK = re.compile(
@@ -49,7 +49,7 @@ class Place:
 
 @cache
 def venues() -> Mapping[str, Venue]:
-    data = tomllib.loads((Path(__file__).parent / "data" / "venues.toml").read_text("utf-8"))
+    data = tomllib.loads((Path(__file__).parents[1] / "data" / "venues.toml").read_text("utf-8"))
     return {name: Venue(name, **fields) for name, fields in data.items()}
 
 

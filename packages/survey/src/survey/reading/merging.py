@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from survey.records import Record, name_parts, title_key
-from survey.screening import Labels
-from survey.venues import Place
+from survey.labelling.screening import Labels
+from survey.reading.records import Record, name_parts, title_key
+from survey.reading.venues import Place
 
 _SAME_TITLE = 95  # of 100; allows for a dropped article or a misread letter
 _SHORTEST_TELLING_TITLE = 20

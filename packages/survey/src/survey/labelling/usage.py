@@ -8,10 +8,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from survey.document import Document
-from survey.hits import Hit
+from survey.labelling.hits import Hit
+from survey.labelling.taxonomy import Name
 from survey.papers import Evidence, Kind, Role
-from survey.taxonomy import Name
+from survey.reading.document import Document
 
 _FULL_TEXT_THRESHOLD = 3.0
 _ABSTRACT_THRESHOLD = 1.0

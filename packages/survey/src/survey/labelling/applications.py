@@ -11,12 +11,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 
-from survey.document import Document
-from survey.hits import hit_at
-from survey.matching import Matcher, Span
+from survey.labelling.hits import hit_at
+from survey.labelling.matching import Matcher, Span
+from survey.labelling.taxonomy import Application
+from survey.labelling.usage import OWN_VOICE
 from survey.papers import Evidence
-from survey.taxonomy import Application
-from survey.usage import OWN_VOICE
+from survey.reading.document import Document
 
 _WORDS_APART = {"title": 8, "abstract": 3}
 _ENOUGH = 2.0

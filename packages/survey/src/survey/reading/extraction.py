@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from survey.document import Document, from_pages
 from survey.errors import SurveyError
-from survey.sections import Section
-from survey.textfiles import write_whole
+from survey.reading.document import Document, from_pages
+from survey.reading.sections import Section
+from survey.reading.textfiles import write_whole
 
 MAX_PDF_BYTES = 200_000_000
 TIME_LIMIT = 60.0

@@ -1,0 +1,1 @@
+"""Reading PDFs and bibliography exports, and merging the copies of a paper."""
