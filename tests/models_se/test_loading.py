@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 import models_se
 from models_se import ModelError, catalogue, describe, devices, hub, load, predict, short_names
+from models_se.networks import processor
 from models_se.networks.pretrained import EncoderWithDecoder, PrefixEncoder
 from tests.models_se.twins import EXAMPLES
 
@@ -121,7 +122,7 @@ def test_packed_weights_give_the_same_candidates(fit, monkeypatch, name):
     plain = list(predict(load(folder), EXAMPLES))
     monkeypatch.setattr(devices, "_WORTH_PACKING", 0)
     model = load(folder)
-    if not any(isinstance(part, devices._PackedLinear) for part in model._network.modules()):
+    if not any(isinstance(part, processor._PackedLinear) for part in model._network.modules()):
         pytest.skip("weights are packed only on x86 processors")
     for found, wanted in zip(predict(model, EXAMPLES), plain, strict=True):
         assert found["outputs"] == [pytest.approx(output, abs=1e-4) for output in wanted["outputs"]]
