@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 
 import models_se
-from models_se import ModelError, catalogue, describe, devices, hub, load, predict, short_names
+from models_se import ModelError, catalogue, describe, hub, load, predict, short_names
 from models_se.networks import processor
 from models_se.networks.pretrained import EncoderWithDecoder, PrefixEncoder
 from tests.models_se.twins import EXAMPLES
@@ -120,7 +120,7 @@ def test_random_weights_keep_the_shape_and_the_tokenizer(fit, name):
 def test_packed_weights_give_the_same_candidates(fit, monkeypatch, name):
     folder = fit(name, epochs=3, target_length=5)
     plain = list(predict(load(folder), EXAMPLES))
-    monkeypatch.setattr(devices, "_WORTH_PACKING", 0)
+    monkeypatch.setattr(processor, "_WORTH_PACKING", 0)
     model = load(folder)
     if not any(isinstance(part, processor._PackedLinear) for part in model._network.modules()):
         pytest.skip("weights are packed only on x86 processors")
