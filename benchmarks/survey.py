@@ -35,10 +35,11 @@ def ours(keywords, store):
     return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
 
 
-def pdfgrep(*patterns):
-    """The file and text of each match."""
-    command = ["pdfgrep", "-i", "-o", "-H", *patterns, *PDFS]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+def pdfgrep(*patterns, cache=None):
+    """The file and text of each match. With `cache`, pdfgrep keeps the text in that folder."""
+    command = ["pdfgrep", "-i", "-o", "-H", *(["--cache"] if cache else []), *patterns, *PDFS]
+    environment = {**os.environ, "XDG_CACHE_HOME": str(cache)} if cache else None
+    lines = subprocess.check_output(command, env=environment, text=True).splitlines()
     return {(file, hit.lower()) for file, _, hit in (line.rpartition(":") for line in lines)}
 
 
@@ -67,6 +68,8 @@ def main():
         stores = (Path(scratch, f"store-{i}") for i in itertools.count())
         warm, changed = next(stores), Path(scratch, "keywords.txt")
         ours(original, warm)
+        pdfgrep("-f", original, cache=scratch)
+        assert any(Path(scratch, "pdfgrep").iterdir()), "pdfgrep kept no text"
         words = original.read_text().split()
         replacements = itertools.cycle(["UniXcoder", "Codex", "StarCoder", "CodeGen", "XLNet"])
 
@@ -74,13 +77,23 @@ def main():
             changed.write_text("\n".join([*words[:-1], next(replacements)]))
             return ours(changed, warm)
 
-        sides = {
-            "cold": (lambda: ours(original, next(stores)), lambda: pdfgrep("-f", original)),
-            "cached": (after_a_change, lambda: pdfgrep("-f", changed)),
-        }
         cases = [
-            race(name, "pdfgrep -i", ours=mine, baseline=theirs, check=check, repeats=REPEATS)
-            for name, (mine, theirs) in sides.items()
+            race(
+                "cold",
+                "pdfgrep -i",
+                ours=lambda: ours(original, next(stores)),
+                baseline=lambda: pdfgrep("-f", original),
+                check=check,
+                repeats=REPEATS,
+            ),
+            race(
+                "cached",
+                "pdfgrep -i --cache",
+                ours=after_a_change,
+                baseline=lambda: pdfgrep("-f", changed, cache=scratch),
+                check=check,
+                repeats=REPEATS,
+            ),
         ]
     report(cases, as_json="--json" in sys.argv, accuracy=score(FOLDER))
 
