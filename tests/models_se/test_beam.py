@@ -122,3 +122,21 @@ def test_the_shortcut_to_the_best_continuations_is_exact(size):
     best, parents, words = beam._best(log_probabilities, scores, 10)
     assert torch.equal(best, expected.values)
     assert torch.equal(parents * size + words, expected.indices)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("name", ["bart", "opt"])
+def test_generate_keeps_no_step_s_scores_and_still_scores_rightly(fit, monkeypatch, name, width):
+    network, frame, sources = half_trained(fit, name)
+    outputs, run = [], network.backbone.generate
+
+    def watching(**arguments):
+        outputs.append(run(**arguments))
+        return outputs[-1]
+
+    monkeypatch.setattr(network.backbone, "generate", watching)
+    found = search(network, frame, sources, DecodeSettings(width, length_penalty=0.0))
+    assert {step.untyped_storage().nbytes() for step in outputs[0].scores} == {0}
+    for source, ((score, ids), *_) in zip(sources, found, strict=True):
+        sides = (Padded.of([s], frame.pad, network.device) for s in (source, [frame.start, *ids]))
+        assert score == pytest.approx(-float(network.losses(*sides).sum()), abs=1e-3)

@@ -93,7 +93,7 @@ def _best(log_probabilities: Tensor, scores: Tensor, count: int) -> tuple[Tensor
 def _generate(
     network: Any, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
 ) -> list[list[Hypothesis]]:
-    from transformers import GenerationConfig
+    from transformers import GenerationConfig, StoppingCriteriaList
 
     model, beam = network.backbone, settings.beam
     ids, mask = source.ids, source.mask.long()
@@ -116,7 +116,17 @@ def _generate(
         return_dict_in_generate=True,
         output_scores=True,
     )
-    output = model.generate(input_ids=ids, attention_mask=mask)
+    chosen: list[Tensor] = []
+
+    def forget_scores(tokens: Tensor, scores: tuple[Tensor, ...], **_: Any) -> Tensor:
+        """generate() tells a candidate's score only if it keeps each step's, for every word."""
+        if beam == 1:
+            chosen.append(scores[-1].log_softmax(1).gather(1, tokens[:, -1:]))
+        scores[-1].set_()
+        return torch.zeros(len(tokens), dtype=torch.bool, device=tokens.device)
+
+    after_each_step = StoppingCriteriaList([forget_scores])
+    output = model.generate(input_ids=ids, attention_mask=mask, stopping_criteria=after_each_step)
     written = [
         row[: row.index(frame.end) + 1] if frame.end in row else row
         for row in output.sequences[:, prompt:].tolist()
@@ -124,12 +134,9 @@ def _generate(
     if beam > 1:
         scores = output.sequences_scores.tolist()
     else:
-        each = model.compute_transition_scores(
-            output.sequences, output.scores, normalize_logits=True
-        )
         scores = [
             float(row[: len(ids)].sum()) / len(ids) ** settings.length_penalty
-            for row, ids in zip(each, written, strict=True)
+            for row, ids in zip(torch.cat(chosen, 1).cpu(), written, strict=True)
         ]
     hypotheses = list(map(Hypothesis, scores, written))
     return [hypotheses[i : i + beam] for i in range(0, len(hypotheses), beam)]

@@ -33,10 +33,11 @@ class Padded(NamedTuple):
         return Padded(self.ids[:, :-1], mask), self.ids[:, 1:][mask]
 
     def mean(self, states: Tensor) -> Tensor:
-        return (states * self.mask[..., None]).sum(1) / self.lengths[:, None]
+        """In float32, as `last` is, since a head has that type whatever its backbone has."""
+        return (states.float() * self.mask[..., None]).sum(1) / self.lengths[:, None]
 
     def last(self, states: Tensor) -> Tensor:
-        return states[torch.arange(len(states), device=states.device), self.lengths - 1]
+        return states[torch.arange(len(states), device=states.device), self.lengths - 1].float()
 
 
 class Network(nn.Module, ABC):

@@ -41,25 +41,24 @@ class EncoderWithDecoder(Pretrained):
 
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
         positions = torch.arange(inputs.ids.shape[1], device=self.device).expand_as(inputs.ids)
-        read = self._read(source).last_hidden_state
+        read = self._read(source).last_hidden_state.float()
         states = self.decoder.write(self._embed(inputs.ids, positions), read, source.mask)
         return self._logits(states[inputs.mask])
 
     def vector(self, source: Padded) -> Tensor:
         read = self._read(source)
-        vector: Tensor = self.head(
-            read.pooler_output if self.pools_itself else read.last_hidden_state[:, 0]
-        )
+        first = read.pooler_output if self.pools_itself else read.last_hidden_state[:, 0]
+        vector: Tensor = self.head(first.float())
         return vector
 
     def start(self, source: Padded) -> Cache:
         cache = Cache(source.mask, source_is_prompt=False)
-        cache.source = self.decoder.source_keys(self._read(source).last_hidden_state)
+        cache.source = self.decoder.source_keys(self._read(source).last_hidden_state.float())
         return cache
 
     def step(self, cache: Cache) -> Tensor:
         states = self.decoder.step(self._embed(cache.last_tokens, cache.positions), cache)
-        return self._logits(states).log_softmax(-1)
+        return self._logits(states).float().log_softmax(-1)
 
     def _read(self, source: Padded) -> Any:
         return self.backbone(input_ids=source.ids, attention_mask=source.mask.long())
@@ -72,7 +71,7 @@ class EncoderWithDecoder(Pretrained):
             words = self.backbone.get_input_embeddings()(ids)
             words = nn.functional.layer_norm(words, words.shape[-1:])
             states = words + sinusoids(positions, words.shape[-1])
-        widened: Tensor = self.widen(states)
+        widened: Tensor = self.widen(states.float())
         return widened
 
     def _logits(self, states: Tensor) -> Tensor:
@@ -96,6 +95,7 @@ class PrefixEncoder(Pretrained):
         visible = (columns <= columns[:, None]) | (columns < source.lengths[:, None, None])
         # Only an additive mask of four dimensions means the same to every attention back end.
         mask = torch.where(visible, 0.0, torch.finfo(torch.bfloat16).min)[:, None]
+        mask = mask.to(self.backbone.dtype)
         states = self.backbone(**self._inputs(whole.ids, columns), attention_mask=mask)
         logits: Tensor = self.output(states.last_hidden_state[is_target])
         return logits
@@ -115,7 +115,7 @@ class PrefixEncoder(Pretrained):
     def step(self, cache: Cache) -> Tensor:
         inputs = self._inputs(cache.last_tokens, cache.positions)
         logits: Tensor = self.output(run_with(cache.attend, self.backbone, **inputs))
-        return logits.log_softmax(-1)
+        return logits.float().log_softmax(-1)
 
     def _inputs(self, ids: Tensor, positions: Tensor) -> dict[str, Tensor]:
         return {
@@ -140,4 +140,5 @@ class TiedOutput(nn.Module):
         return weight
 
     def forward(self, states: Tensor) -> Tensor:
-        return nn.functional.linear(states, self.weight)
+        weight = self.weight
+        return nn.functional.linear(states.to(weight.dtype), weight)
