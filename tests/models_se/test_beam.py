@@ -49,7 +49,7 @@ def generate(model, frame, source, settings):
 @pytest.mark.parametrize("name", ["codet5", "flan_t5", *DECODERS, "bart", "opt", "windowed"])
 def test_candidates_and_scores_are_those_of_generate(fit, name):
     network, frame, sources = half_trained(fit, name)
-    assert network.shares_source == (name not in ("bart", "opt", "windowed"))
+    assert network.shares_within(STEPS + 5) == (name not in ("bart", "opt", "windowed"))
     endings = set()
     for settings in (
         DecodeSettings(1),

@@ -7,28 +7,36 @@ from models_se.catalogue import ModelInfo, describe, short_names
 from models_se.chat_models import ChatSettings, chat
 from models_se.errors import ModelError
 from models_se.folder import TrainedModel, load, read_record
+from models_se.hardware import Device, choose_device, release_memory
+from models_se.pace import Pace, measure
 from models_se.prediction import Profile, predict, profile
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
-from models_se.training import TrainResult, train
+from models_se.training import TrainResult, train, training_steps
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ChatSettings",
     "DecodeSettings",
+    "Device",
     "ModelError",
     "ModelInfo",
     "ModelSpec",
+    "Pace",
     "Profile",
     "TrainResult",
     "TrainSettings",
     "TrainedModel",
     "chat",
+    "choose_device",
     "describe",
     "load",
+    "measure",
     "predict",
     "profile",
     "read_record",
+    "release_memory",
     "short_names",
     "train",
+    "training_steps",
 ]

@@ -12,9 +12,11 @@ import transformers
 from safetensors import SafetensorError
 from tokenizers import AddedToken, Tokenizer
 
+from models_se import hub, old_weights
 from models_se.catalogue import Architecture
 from models_se.errors import ModelError
 from models_se.networks import pretrained
+from models_se.settings import Precision
 from models_se.tasks import Head
 from models_se.vocabulary import Frame
 
@@ -29,11 +31,12 @@ def read(
     folder: Path,
     architecture: Architecture,
     trust_remote_code: bool,
+    precision: Precision = "float32",
     *,
     weights: bool = True,
     fine_tuned: bool = False,
 ) -> Any:
-    options = {"trust_remote_code": trust_remote_code, "dtype": torch.float32}
+    options = {"trust_remote_code": trust_remote_code, "dtype": getattr(torch, precision)}
     with _opening(folder):
         if not (folder / "config.json").exists():
             raise FileNotFoundError("config.json is missing")
@@ -42,9 +45,21 @@ def read(
                 folder, trust_remote_code=trust_remote_code
             )
             return _CLASSES[architecture].from_config(config, **options)
-        model, report = _CLASSES[architecture].from_pretrained(
-            folder, output_loading_info=True, **options
-        )
+        files = hub.weight_files(folder)
+        if all(path.suffix == ".bin" and old_weights.is_old(path) for path in files):
+            config = transformers.AutoConfig.from_pretrained(
+                folder, trust_remote_code=trust_remote_code
+            )
+            with torch.device("meta"):
+                kind = type(_CLASSES[architecture].from_config(config, **options))
+            stored = {k: v for path in files for k, v in old_weights.read(path).items()}
+            model, report = kind.from_pretrained(
+                None, config=config, state_dict=stored, output_loading_info=True, **options
+            )
+        else:
+            model, report = _CLASSES[architecture].from_pretrained(
+                folder, output_loading_info=True, **options
+            )
     # A masked language model has no pooler; there it is part of the head that we train.
     may_lack = () if fine_tuned else ("pooler.",)
     if missing := [name for name in report["missing_keys"] if not name.startswith(may_lack)]:
@@ -150,6 +165,8 @@ def _opening(folder: Path) -> Iterator[None]:
                 "allow it with --trust-remote-code."
             ) from error
         cause = " ".join(str(error).split()[:40])
+        if isinstance(error, UnpicklingError):  # torch would advise to trust the file
+            cause = "its weights file is damaged, or holds more than weights."
         raise ModelError(f"The model in {folder} cannot be loaded: {cause}") from error
 
 

@@ -21,7 +21,7 @@ def search(
     network: Network, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
 ) -> list[list[Hypothesis]]:
     """For each source, its finished hypotheses, best first."""
-    if not network.shares_source:
+    if not network.shares_within(source.ids.shape[1] + steps):
         return _generate(network, source, frame, steps, settings)
     beam, device = settings.beam, source.ids.device
     cache = network.start(source)

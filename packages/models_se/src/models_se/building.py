@@ -7,10 +7,11 @@ from typing import Any
 
 from models_se import spelling, storage
 from models_se.catalogue import Architecture, ModelInfo, Shape, entry_of, files_of
+from models_se.errors import ModelError
 from models_se.folder import read_record
 from models_se.networks.base import Network
 from models_se.networks.scratch import Scratch
-from models_se.settings import ModelSpec, TrainSettings
+from models_se.settings import ModelSpec, Precision, TrainSettings
 from models_se.tasks import Head
 from models_se.vocabulary import Vocabulary
 
@@ -35,14 +36,33 @@ def build(
     shape = entry_of(spec.name).shape
     if start_from is not None:
         record = read_record(start_from)
-        network, vocabulary = storage.restore(start_from, record, spec.trust_remote_code, head)
+        network, vocabulary = storage.restore(
+            start_from, record, spec.trust_remote_code, head, _held_in(spec, settings)
+        )
         built = _extended(network, vocabulary, texts, shape.vocabulary if shape else None)
     elif shape is not None:
         built = _from_scratch(spec, shape, info.architecture, head, texts, settings)
     else:
         built = _from_checkpoint(spec, info, head, texts, settings)
     built = replace(built, vocabulary=_fitted(built, head, settings))
+    if settings.gradient_checkpointing:
+        _recompute_layers(built.network)
     return _with_adapters(built, spec.lora) if spec.lora else built
+
+
+def _held_in(spec: ModelSpec, settings: TrainSettings) -> Precision:
+    """Weights that train stay in float32, since bfloat16 would round most updates away."""
+    frozen = spec.lora or settings.epochs == 0 or settings.max_steps == 0
+    return spec.precision if frozen else "float32"
+
+
+def _recompute_layers(network: Network) -> None:
+    """Keep only each layer's input for the backward pass, which computes the rest again."""
+    backbone: Any = network.backbone
+    if not backbone.supports_gradient_checkpointing:
+        family = backbone.config.model_type
+        raise ModelError(f"The family {family} has no gradient checkpointing. Turn it off.")
+    backbone.gradient_checkpointing_enable({"use_reentrant": False})
 
 
 def _from_scratch(
@@ -72,7 +92,9 @@ def _from_checkpoint(
     assert info.architecture is not None
     folder, trust = files_of(info), spec.trust_remote_code
     prefix_mode = spec.prefix_mode or entry_of(spec.name).prefix_mode
-    backbone = backbones.read(folder, info.architecture, trust, weights=spec.pretrained)
+    backbone = backbones.read(
+        folder, info.architecture, trust, _held_in(spec, settings), weights=spec.pretrained
+    )
     tokenizer, frame = backbones.read_tokenizer(
         folder,
         backbone.config,

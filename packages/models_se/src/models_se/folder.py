@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from models_se.errors import ModelError
+from models_se.hardware import Wanted, choose_device
+from models_se.settings import Precision
 
 if TYPE_CHECKING:
     from models_se.networks.base import Network
@@ -27,15 +29,34 @@ class TrainedModel:
     _vocabulary: "Vocabulary" = field(repr=False)
 
 
-def load(folder: Path | str, *, trust_remote_code: bool = False) -> TrainedModel:
-    """Open a folder that `train` wrote, on the GPU if there is one."""
+def load(
+    folder: Path | str,
+    *,
+    trust_remote_code: bool = False,
+    device: Wanted = "auto",
+    precision: Precision | None = None,
+) -> TrainedModel:
+    """Open a folder that `train` wrote, by default in the precision that it was given there."""
     record = read_record(Path(folder))
+    precision = precision_of(record, precision)
+    kind = choose_device(device).kind
 
     from models_se import storage
     from models_se.devices import ready_to_predict
 
-    network, vocabulary = storage.restore(Path(folder), record, trust_remote_code)
-    return TrainedModel(record["task"], record, ready_to_predict(network), vocabulary)
+    network, vocabulary = storage.restore(
+        Path(folder), record, trust_remote_code, precision=precision
+    )
+    return TrainedModel(record["task"], record, ready_to_predict(network, kind), vocabulary)
+
+
+def precision_of(record: Mapping[str, Any], asked: Precision | None = None) -> Precision:
+    precision: Precision = asked or record.get("model", {}).get("precision", "float32")
+    if precision not in get_args(Precision):
+        raise ModelError(f"precision is {precision!r}, and must be float32 or bfloat16.")
+    if precision == "bfloat16" and record.get("checkpoint") is None:
+        raise ModelError("The precision bfloat16 needs a checkpoint; this model is from scratch.")
+    return precision
 
 
 def read_record(folder: Path | str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from models_se.errors import ModelError
 
 _TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "spiece.model", "tokenizer.model")
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _SECONDS_TO_ANSWER = 20
 
 
@@ -102,16 +103,22 @@ def _cached(checkpoint: str) -> Path | None:
     return None
 
 
+def weight_files(folder: Path) -> list[Path]:
+    """Those that transformers would read, whether or not they are all there."""
+    for name in _WEIGHTS:
+        if (folder / name).exists():
+            return [folder / name]
+        if (index := folder / f"{name}.index.json").exists():
+            shards = set(_read_json(index).get("weight_map", {}).values())
+            return [folder / shard for shard in sorted(shards)]
+    return [folder / _WEIGHTS[0]]
+
+
 def _lacks(folder: Path) -> str | None:
     if not any((folder / name).exists() for name in _TOKENIZERS):
         return "a tokenizer"
-    for name in ("model.safetensors", "pytorch_model.bin"):
-        if (folder / name).exists():
-            return None
-        if (index := folder / f"{name}.index.json").exists():
-            shards = _read_json(index).get("weight_map", {}).values()
-            return None if all((folder / shard).exists() for shard in shards) else "some weights"
-    return "weights"
+    there = [path.exists() for path in weight_files(folder)]
+    return None if all(there) else "some weights" if any(there) else "weights"
 
 
 def _check_folder(folder: Path) -> Mapping[str, Any]:

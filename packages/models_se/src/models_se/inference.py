@@ -73,6 +73,13 @@ def index(
     return torch.stack([vectors[candidate["target"]] for candidate in pool])
 
 
+def searches(network: Network, vocabulary: Vocabulary, examples: Sequence[Example]) -> str:
+    """Whose search decodes these examples."""
+    rows = vocabulary.sources([example["input"] for example in examples])
+    ours = {network.shares_within(len(row.source) + vocabulary.target_length) for row in rows}
+    return " and ".join("se" if own else "generate()" for own in sorted(ours, reverse=True))
+
+
 def _batched(
     network: Network,
     rows: Sequence[Row],

@@ -26,7 +26,7 @@ from models_se.folder import BEGUN, RECORD, replacing, write_versioned
 from models_se.gradients import Gradients, seed_all
 from models_se.settings import DecodeSettings, TrainSettings
 from models_se.tasks import no_progress
-from models_se.training import Job, TrainResult, check_same
+from models_se.training import Job, TrainResult, check_same, training_steps
 from models_se.vocabulary import Row
 
 _LAST_GOOD = "last-good"
@@ -36,11 +36,12 @@ _TOKENIZED_AT_ONCE = 10_000
 
 
 def run(job: Job) -> None:
-    gpu = torch.cuda.is_available()
-    bf16 = gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    accelerator = Accelerator(cpu=not gpu, mixed_precision="bf16" if bf16 else "no")
+    gpu = job.device.kind == "cuda"
+    accelerator = devices.accelerator_for(job.device.kind)
     if not accelerator.is_main_process:
         job = replace(job, progress=no_progress, notify=lambda message: None)
+    for message in job.warnings:
+        job.notify(message)
     # The caller's own random numbers stay as they were.
     with torch.random.fork_rng([accelerator.device] if gpu else []), _holding(job, accelerator):
         seed_all(job.settings.seed)
@@ -51,7 +52,7 @@ def run(job: Job) -> None:
         report = fit.measure(built.vocabulary, job.head, job.train, rows, job.settings)
         for message in (report.summary, *report.warnings):
             job.notify(message)
-        with devices.needing_room("the model and its optimizer", "Use LoRA or a larger device."):
+        with devices.needing_room("the model and its optimizer", devices.WAYS_TO_SAVE_MEMORY):
             _Training(job, built, rows, report, accelerator).run()
     accelerator.wait_for_everyone()
 
@@ -70,9 +71,7 @@ class _Training:
         self.state = self.checkpoints.resume()
         self.gradients.at_once = self.state.at_once or job.settings.batch_size
         self.per_epoch = batches.steps_per_epoch(len(rows), job.settings)
-        self.total = self.per_epoch * job.settings.epochs
-        if job.settings.max_steps is not None:
-            self.total = min(self.total, job.settings.max_steps)
+        self.total = training_steps(len(rows), job.settings)
 
     def run(self) -> None:
         job, state = self.job, self.state
@@ -201,7 +200,7 @@ class _Training:
 
     def _result(self, trained_parameters: int, more_warnings: Sequence[str]) -> TrainResult:
         state, report = self.state, self.report
-        warnings = [*report.warnings, *more_warnings]
+        warnings = [*self.job.warnings, *report.warnings, *more_warnings]
         if not state.step:
             warnings.append("No step was made, so the model has learned nothing from this data.")
             self.job.notify(warnings[-1])
@@ -223,6 +222,7 @@ class _Training:
             truncated_sources=report.truncated_sources,
             truncated_targets=report.truncated_targets,
             warnings=tuple(warnings),
+            device=devices.name_of(self.accelerator.device),
         )
 
 

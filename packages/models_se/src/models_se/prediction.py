@@ -20,6 +20,7 @@ class Profile:
     peak_memory_bytes: int  # allocated on the GPU, or resident in this process on a CPU
     device: str
     examples: int
+    search: str = ""  # "se" for our beam search, "generate()" for transformers', or both joined
 
 
 def predict(
@@ -84,6 +85,7 @@ def profile(
         devices.peak_memory(network.device),
         devices.name_of(network.device),
         len(examples),
+        inference.searches(network, vocabulary, examples) if head == "generation" else "",
     )
 
 

@@ -8,6 +8,8 @@ from models_se.errors import ModelError
 
 MAX_BEAM = 500
 
+Precision = Literal["float32", "bfloat16"]
+
 
 @dataclass(frozen=True)
 class ModelSpec:
@@ -18,6 +20,7 @@ class ModelSpec:
     lora: int = 0  # the adapters' rank; 0 trains every weight
     trust_remote_code: bool = False
     prefix_mode: bool = False  # an encoder generates by itself, with no added decoder
+    precision: Precision = "float32"  # of a checkpoint's weights whenever they do not train
 
     def __post_init__(self) -> None:
         _require(bool(self.name.strip()), "name", self.name, "a model's name or folder")
@@ -27,6 +30,8 @@ class ModelSpec:
             self.tokenization,
             "subword or word",
         )
+        known = self.precision in ("float32", "bfloat16")
+        _require(known, "precision", self.precision, "float32 or bfloat16")
         _at_least(0, lora=self.lora)
 
 
@@ -45,6 +50,7 @@ class TrainSettings:
     seed: int = 0
     validation_size: int = 1000
     label_smoothing: float = 0.0
+    gradient_checkpointing: bool = False  # the same result, in less memory and more time
 
     def __post_init__(self) -> None:
         for name, value in (("learning_rate", self.learning_rate), ("clip", self.clip)):

@@ -7,17 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from models_se.catalogue import Shape
+from models_se.devices import is_out_of_memory
 from models_se.errors import ModelError, ModelRunError
 from models_se.folder import flush
 from models_se.networks.base import Network
 from models_se.networks.scratch import Scratch
+from models_se.settings import Precision
 from models_se.tasks import Head, head_of
 from models_se.vocabulary import Frame, Vocabulary
 
@@ -52,7 +53,11 @@ def store(folder: Path, network: Network, vocabulary: Vocabulary) -> dict[str, A
 
 
 def restore(
-    folder: Path, record: Mapping[str, Any], trust_remote_code: bool, head: Head | None = None
+    folder: Path,
+    record: Mapping[str, Any],
+    trust_remote_code: bool,
+    head: Head | None = None,
+    precision: Precision = "float32",
 ) -> tuple[Network, Vocabulary]:
     """With another `head` than it was trained with, that head is new and must be trained."""
     with reading(folder):
@@ -70,7 +75,7 @@ def restore(
             from models_se import backbones
 
             backbone = backbones.read(
-                folder / _BACKBONE, architecture, trust_remote_code, fine_tuned=True
+                folder / _BACKBONE, architecture, trust_remote_code, precision, fine_tuned=True
             )
             network = backbones.wrap(
                 backbone, architecture, head, vocabulary.frame, layout["prefix_mode"]
@@ -96,9 +101,9 @@ def _own_weights(network: Network) -> dict[str, Tensor]:
 def reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise
         cause = " ".join(str(error).split()[:30])
         raise ModelError(
             f"The files in {folder} are incomplete or damaged ({cause}). "

@@ -10,6 +10,7 @@ from typing import Any
 from models_se.catalogue import ModelInfo, describe, entry_of
 from models_se.errors import ModelError
 from models_se.folder import BEGUN, RECORD, read_record, read_versioned
+from models_se.hardware import Device, Wanted, choose_device
 from models_se.settings import ModelSpec, TrainSettings
 from models_se.tasks import (
     Example,
@@ -37,6 +38,7 @@ class TrainResult:
     truncated_sources: int
     truncated_targets: int
     warnings: tuple[str, ...] = ()
+    device: str = ""  # as torch really used it
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ class Job:
     progress: Progress
     notify: Callable[[str], None]
     identity: Mapping[str, Any]  # everything that decides the weights
+    device: Device
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that are known before anything is loaded."""
+        return [text for text in (self.device.warning,) if text]
 
 
 def train(
@@ -68,6 +76,7 @@ def train(
     progress: Progress | None = None,
     notify: Callable[[str], None] | None = None,
     about: Mapping[str, Any] | None = None,
+    device: Wanted = "auto",
 ) -> TrainResult:
     """Train a model into the folder `out`, or go on with the same training there.
 
@@ -78,11 +87,9 @@ def train(
     """
     head, out = head_of(task), Path(out)
     train, valid = list(train), list(valid)[: settings.validation_size]
-    labelled = head == "classification"
-    texts = ["input"] if labelled else ["input", "target"]
-    check_examples(train, "training data", texts=texts, labelled=labelled)
-    check_examples(valid, "validation data", texts=texts, labelled=labelled)
-    _check_choices(spec, head, settings)
+    check_data(train, "training data", head)
+    check_data(valid, "validation data", head)
+    check_choices(spec, head, settings)
     earlier = None if start_from is None else read_record(start_from)
     info = describe(spec.name) if earlier is None else _continued(spec, earlier)
     chosen = {key: value for key, value in asdict(spec).items() if key != "trust_remote_code"}
@@ -102,16 +109,38 @@ def train(
     if not (out / RECORD).exists():
         from models_se import loop
 
-        start = None if start_from is None else Path(start_from)
-        callbacks = progress or no_progress, notify or (lambda message: None)
-        loop.run(
-            Job(
-                spec, info, head, train, valid, settings, out, validate, start, *callbacks, identity
-            )
+        job = Job(
+            spec=spec,
+            info=info,
+            head=head,
+            train=train,
+            valid=valid,
+            settings=settings,
+            out=out,
+            validate=validate,
+            start_from=None if start_from is None else Path(start_from),
+            progress=progress or no_progress,
+            notify=notify or (lambda message: None),
+            identity=identity,
+            device=choose_device(device),
         )
+        loop.run(job)
     check_same(out, identity)
-    result = read_record(out)["result"]
+    record = read_record(out)
+    result = record["result"] | {"device": record["environment"]["device"]}
     return TrainResult(**result | {"warnings": tuple(result["warnings"])})
+
+
+def training_steps(examples: int, settings: TrainSettings) -> int:
+    """How many updates `train` makes on so many examples, unless `patience` ends it sooner."""
+    steps = -(-examples // (settings.batch_size * settings.accumulation)) * settings.epochs
+    return steps if settings.max_steps is None else min(steps, settings.max_steps)
+
+
+def check_data(examples: Sequence[Example], what: str, head: Head) -> None:
+    labelled = head == "classification"
+    texts = ["input"] if labelled else ["input", "target"]
+    check_examples(examples, what, texts=texts, labelled=labelled)
 
 
 def check_same(out: Path, identity: Mapping[str, Any]) -> None:
@@ -122,6 +151,9 @@ def check_same(out: Path, identity: Mapping[str, Any]) -> None:
             raise ModelError(f"{out} is not empty, and se did not train there. Choose another.")
         return
     before, now = _flat(read_versioned(records[0])), _flat(identity)
+    # Records from before there was a choice have no precision; recomputing changes no weight.
+    before = {"precision": "float32"} | before
+    del now["gradient_checkpointing"]
     if changed := [key for key, value in now.items() if before.get(key, value) != value]:
         raise ModelError(
             f"{out} holds a training that differs in {', '.join(changed)}. "
@@ -135,11 +167,16 @@ def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
     return flat | {key: value for part in parts for key, value in part.items()}
 
 
-def _check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:
-    shape = entry_of(spec.name).shape
-    if shape and (spec.lora or spec.prefix_mode):
-        option = "LoRA" if spec.lora else "Prefix mode"
-        raise ModelError(f"{option} needs a checkpoint, and {spec.name} starts from scratch.")
+def check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:
+    options = {
+        "LoRA": spec.lora,
+        "Prefix mode": spec.prefix_mode,
+        "The precision bfloat16": spec.precision == "bfloat16",
+        "Gradient checkpointing": settings.gradient_checkpointing,
+    }
+    for option, chosen in options.items():
+        if chosen and entry_of(spec.name).shape:
+            raise ModelError(f"{option} needs a checkpoint, and {spec.name} starts from scratch.")
     if head == "retrieval" and settings.batch_size < 2:
         raise ModelError(
             "Code search learns from the other examples in a batch, so batch_size must be at "

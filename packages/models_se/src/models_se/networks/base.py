@@ -42,6 +42,7 @@ class Padded(NamedTuple):
 
 class Network(nn.Module, ABC):
     shares_source = True  # if not, it decodes with the generate() of its `backbone`
+    window: int | None = None  # how many of the last tokens a token sees, if not all
     target_follows_source = False  # in one sequence, so that both share its positions
 
     @property
@@ -57,6 +58,10 @@ class Network(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def shares_within(self, tokens: int) -> bool:
+        """Whether our search, which has no sliding window, can decode a text of that length."""
+        return self.shares_source and tokens <= (self.window or tokens)
 
     @abstractmethod
     def logits(self, source: Padded, inputs: Padded) -> Tensor:

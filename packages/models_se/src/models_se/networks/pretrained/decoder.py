@@ -20,7 +20,8 @@ class Decoder(Pretrained):
         super().__init__(backbone)
         config = backbone.config
         self.is_plain = config.model_type in SHARING_DECODERS
-        self.shares_source = self.is_plain and not getattr(config, "sliding_window", None)
+        self.shares_source = self.is_plain
+        self.window = getattr(config, "sliding_window", None)
         self.head = vector_head(
             self.width, dense=head == "retrieval", classifies=head == "classification"
         )

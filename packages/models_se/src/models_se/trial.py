@@ -1,0 +1,149 @@
+"""A few real steps and predictions, chosen so that their cost stands for a whole run's."""
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from models_se import batches, devices, inference
+from models_se.building import build
+from models_se.catalogue import ModelInfo
+from models_se.gradients import Gradients, seed_all
+from models_se.pace import Pace
+from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
+from models_se.tasks import Example, Head
+from models_se.vocabulary import Row
+
+_Item = TypeVar("_Item")
+
+_TIMED_STEPS = 3
+_ENOUGH_SECONDS = 2.0
+_COPIES_IN_A_CHECKPOINT = 4  # the weights, AdamW's two moments, and the best weights
+
+
+class Trial:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        info: ModelInfo,
+        head: Head,
+        examples: Sequence[Example],
+        settings: TrainSettings,
+        kind: str,
+    ) -> None:
+        self.spec, self.info, self.head, self.settings = spec, info, head, settings
+        self.examples = sorted(examples, key=lambda example: len(example["input"]))
+        self.accelerator = devices.accelerator_for(kind)
+        self.device = self.accelerator.device
+
+    def pace(self, decoding: DecodeSettings, *, by_loss: bool) -> Pace:
+        gpus = [self.device] if self.device.type == "cuda" else []
+        room = devices.needing_room("the model and its optimizer", devices.WAYS_TO_SAVE_MEMORY)
+        with torch.random.fork_rng(gpus), room:
+            seed_all(self.settings.seed)
+            devices.forget_peak_memory(self.device)
+            return self._pace(decoding, by_loss)
+
+    def _pace(self, decoding: DecodeSettings, by_loss: bool) -> Pace:
+        fields = ("input",) if self.head == "classification" else ("input", "target")
+        texts = [example[field] for example in self.examples for field in fields]
+        built = build(self.spec, self.info, self.head, texts, self.settings, None)
+        self.vocabulary = built.vocabulary
+        self.rows = built.vocabulary.rows(self.examples, self.head)
+        self.network = devices.ready_to_train(built.network, self.device)
+        pad = built.vocabulary.frame.pad
+        gradients = Gradients(self.network, self.head, pad, self.settings, self.accelerator)
+        step = self._seconds_per_step(gradients)
+        self.network.eval().zero_grad()
+        if by_loss:
+            validation = self._seconds_each(self.rows, gradients.mean_loss)
+        else:
+            validation = self._seconds_per_prediction(DecodeSettings(beam=1))
+        trained = _bytes(gradients.weights)
+        built.merge_adapters()
+        stored = _bytes(self.network.parameters()) + len(self.vocabulary.tokenizer.to_str())
+        devices.ready_to_predict(self.network, self.device.type, self.spec.precision)
+        return Pace(
+            seconds_per_step=step,
+            seconds_per_validation_example=validation,
+            seconds_per_prediction=self._seconds_per_prediction(decoding),
+            peak_memory_bytes=devices.peak_memory(self.device),
+            model_bytes=stored,
+            checkpoint_bytes=_COPIES_IN_A_CHECKPOINT * trained,
+            device=devices.name_of(self.device),
+        )
+
+    def _seconds_per_step(self, gradients: Gradients) -> float:
+        # At a rate of zero the work is the same, and no setting can make the weights diverge.
+        optimizer = torch.optim.AdamW(gradients.weights, lr=0.0, weight_decay=0.0, fused=True)
+
+        def update(step: Sequence[Sequence[Row]]) -> None:
+            gradients.compute(step, 0)
+            torch.nn.utils.clip_grad_norm_(gradients.weights, 1.0, foreach=True)
+            optimizer.step()
+
+        self.network.train()
+        source = max((row.source for row in self.rows), key=len)
+        longest = replace(max(self.rows, key=lambda row: len(row.target)), source=source)
+        # The first step warms up and allocates AdamW's moments; the second needs the most memory.
+        update([self.rows[:2]])
+        update([[longest] * self.settings.batch_size])
+        return statistics.fmean(self._seconds(update, step) for step in self._typical_steps())
+
+    def _typical_steps(self) -> list[list[list[Row]]]:
+        """Full steps as the loop would draw them: a short, a middling and a long one."""
+        size = self.settings.batch_size * self.settings.accumulation
+        count = max(len(self.rows) // size, _TIMED_STEPS) * size
+        rows = _spread(self.rows, count)
+        rows = list(itertools.islice(itertools.cycle(rows), count))
+        joined = self.head == "generation" and self.network.target_follows_source
+        steps = batches.epoch_steps(rows, self.settings, 0, joined=joined)
+        steps.sort(key=lambda step: sum(len(r.source) + len(r.target) for b in step for r in b))
+        return _spread(steps, _TIMED_STEPS)
+
+    def _seconds_per_prediction(self, decoding: DecodeSettings) -> float:
+        vocabulary = self.vocabulary
+        if self.head == "generation":
+            # An untrained model ends at once or never, and a trained one where its targets do.
+            length = round(statistics.fmean(len(row.target) - 1 for row in self.rows))
+            endless = replace(vocabulary.frame, end=vocabulary.size - 1)
+            vocabulary = replace(vocabulary, frame=endless, target_length=max(length, 1))
+
+        def predict(part: Sequence[Example]) -> None:
+            list(inference.predictions(self.network, vocabulary, self.head, part, decoding, part))
+
+        return self._seconds_each(self.examples, predict)
+
+    def _seconds_each(
+        self, items: Sequence[_Item], work: Callable[[Sequence[_Item]], object]
+    ) -> float:
+        """With ever more at once, since a GPU takes no longer for a batch than for one example."""
+        count = 4
+        while True:
+            part = _spread(items, count)
+            seconds = self._seconds(work, part)
+            if seconds > _ENOUGH_SECONDS or len(part) == len(items):
+                return seconds / len(part)
+            count *= 4
+
+    def _seconds(self, work: Callable[[_Item], object], argument: _Item) -> float:
+        devices.synchronize(self.device)
+        start = time.perf_counter()
+        work(argument)
+        devices.synchronize(self.device)
+        return time.perf_counter() - start
+
+
+def _spread(items: Sequence[_Item], count: int) -> list[_Item]:
+    """The middle item of each of `count` equal parts."""
+    count = min(count, len(items))
+    return [items[(2 * i + 1) * len(items) // (2 * count)] for i in range(count)]
+
+
+def _bytes(weights: Iterable[Tensor]) -> int:
+    return sum(weight.nbytes for weight in weights)
