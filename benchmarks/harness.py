@@ -5,6 +5,8 @@ otherwise it would import itself in place of the package.
 """
 
 import json
+import platform
+import re
 import resource
 import statistics
 import time
@@ -19,6 +21,16 @@ def cpu_time() -> float:
     """Processor seconds of this process and of its finished children."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def processor_name() -> str:
+    """With its family and model, since a virtual machine often gives only the brand."""
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    found = re.search(r"cpu family\s*: (\d+)\nmodel\s*: (\d+)\nmodel name\s*: (.+)", text)
+    if found is None:
+        return platform.processor() or platform.machine()
+    return f"{found[3]} (family {found[1]}, model {found[2]})"
 
 
 def race(
@@ -42,12 +54,15 @@ def race(
         our_times.append(middle - start)
         check(our_result, baseline_result)
     seconds, baseline_seconds = statistics.median(our_times), statistics.median(baseline_times)
+    ratios = [theirs / mine for mine, theirs in zip(our_times, baseline_times, strict=True)]
     return {
         "name": name,
         "baseline": baseline_name,
         "ratio": baseline_seconds / seconds,
         "seconds": seconds,
         "baseline_seconds": baseline_seconds,
+        "runs": repeats,
+        "ratio_range": [min(ratios), max(ratios)],
     }
 
 

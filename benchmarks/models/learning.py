@@ -1,15 +1,12 @@
 """Check that real checkpoints learn: each must fit four small examples with each of its heads.
 
-    python benchmarks/models_se_learning.py [MODEL...]
+    python benchmarks/models/learning.py [MODEL...]
 
 A model is a short name, a Hugging Face name or a folder. This shows that loading, training, storing
 and predicting work together, and says nothing of quality.
 """
 
 import sys
-
-sys.path.append(sys.path.pop(0))
-
 import tempfile
 
 import models_se

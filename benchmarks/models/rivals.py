@@ -1,13 +1,15 @@
 """What benchmarks/models_se.py races against: the ways in which these jobs are usually done."""
 
-from collections.abc import Callable, Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import transformers
 from torch import Tensor, nn
 
+from models_se import TrainSettings
 from models_se.networks.pretrained import EncoderWithDecoder
 from models_se.vocabulary import Frame, Row, Vocabulary
 
@@ -133,22 +135,58 @@ def with_ctranslate2(model: Any, vocabulary: Vocabulary, frame: Frame, folder: P
     return decode
 
 
-def fixed_padding_loss(model: Any, rows: Sequence[Row], pad: int) -> Tensor:
-    labels = padded([row.target[1:] for row in rows], -100, FIXED_LENGTH).to(model.device)
-    sources = [row.source for row in rows]
-    return model(**inputs(sources, pad, FIXED_LENGTH, model), labels=labels).loss
+class Trained(NamedTuple):
+    steps: int
+    loss: float  # the mean over the steps
+    seconds: float
 
 
-def fixed_padding_steps(model: Any, rows: Sequence[Row], pad: int, size: int) -> Iterator[float]:
-    """An epoch of the usual script, with the optimizer and the precision that our loop has."""
-    optimizer = torch.optim.AdamW(model.train().parameters(), 5e-5, weight_decay=0.0, fused=True)
+def with_trainer(
+    model: Any,
+    rows: Sequence[Row],
+    pad: int,
+    settings: TrainSettings,
+    clock: Callable[[], float],
+    *,
+    length: int | None,
+) -> Trained:
+    """Pad to `length`, or else to each batch's longest. `rows` are grouped by length already."""
+
+    def collate(batch: Sequence[Row]) -> dict[str, Tensor]:
+        sources, targets = [row.source for row in batch], [row.target[1:] for row in batch]
+        return {
+            **inputs(sources, pad, length or max(map(len, sources)), model),
+            "labels": padded(targets, -100, length or max(map(len, targets))),
+        }
+
+    times: list[float] = []
+
+    class Timer(transformers.TrainerCallback):
+        def on_train_begin(self, *_: Any, **__: Any) -> None:
+            times.append(clock())
+
+        on_train_end = on_train_begin
+
     gpu = model.device.type == "cuda"
-    bf16 = gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    for i in range(0, len(rows), size):
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
-            loss = fixed_padding_loss(model, rows[i : i + size], pad)
-        loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        yield loss.item()
+    model.config.use_cache = False
+    with tempfile.TemporaryDirectory() as out:
+        arguments = transformers.TrainingArguments(
+            out,
+            per_device_train_batch_size=settings.batch_size,
+            num_train_epochs=settings.epochs,
+            learning_rate=settings.learning_rate,
+            optim="adamw_torch_fused",
+            bf16=gpu and torch.cuda.is_bf16_supported(including_emulation=False),
+            use_cpu=not gpu,
+            train_sampling_strategy="sequential",
+            remove_unused_columns=False,
+            dataloader_pin_memory=False,
+            logging_nan_inf_filter=False,  # it would wait for the device at each step
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+        )
+        trainer = transformers.Trainer(model, arguments, collate, rows, callbacks=[Timer()])
+        trainer.remove_callback(transformers.PrinterCallback)
+        result = trainer.train()
+    return Trained(result.global_step, result.training_loss, times[1] - times[0])
