@@ -163,7 +163,7 @@ def test_out_of_memory_on_one_example_is_failed_work(fit, monkeypatch):
 
 def test_out_of_memory_in_the_optimizer_names_the_remedy(fit, monkeypatch):
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: torch.empty(2**60, dtype=torch.uint8))
-    with pytest.raises(ModelError, match="Use LoRA or a larger"):
+    with pytest.raises(ModelError, match=r"Use LoRA .* or a larger"):
         fit("tiny-encoder", epochs=1)
 
 
