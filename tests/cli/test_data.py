@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.datasets_se.samples import dataset, write
+from tests.rehearsal.hosts import lay_out_sources, serving
 
 FIXES = Path(__file__).parents[2] / "examples/data/fixes.csv"
 OWN = ["--task", "vulnerability-repair", "--language", "c", "--from", FIXES]
@@ -89,3 +90,32 @@ def test_a_wrong_call_ends_with_status_2_and_writes_nothing(call, cause, se, lea
     assert (outcome.status, outcome.out) == (2, "")
     assert cause in outcome.err
     assert list(leaky.parent.iterdir()) == [leaky]
+
+
+def test_mirrors_by_flag_file_and_variable(se, tmp_path, monkeypatch):
+    with serving(tmp_path / "hosts") as hosts:
+        file = lay_out_sources(hosts)
+        hosts.redirect(monkeypatch)
+        assert "not known to be the" in se("data", "build", "funcom", "--out", "a").out
+        monkeypatch.delenv("SE_MIRRORS")
+        by_file = se("data", "build", "funcom", "--mirrors", file, "--out", "b", "--json").json
+        (mirror,) = by_file["origin"]["mirror"]["files"].values()
+        for out, address in enumerate(
+            [mirror["address"] + "?a=1", f"x.tar.gz={hosts.files}/funcom/funcom_tokenized.tar.gz"]
+        ):
+            flags = ["--mirror", address, "--checksum", mirror["checksum"], "--out", out, "--json"]
+            assert se("data", "build", "funcom", *flags).json["hashes"] == by_file["hashes"]
+        wrong = se("data", "build", "funcom", "--mirror", mirror["address"] + "?b", "--out", "c")
+        assert (wrong.status, "wrong checksum" in wrong.err) == (2, True)
+
+
+def test_check_lists_the_problems_together(se, tmp_path, monkeypatch):
+    with serving(tmp_path / "hosts") as hosts:
+        lay_out_sources(hosts)
+        hosts.redirect(monkeypatch)
+        names = ["devign", "funcom", "mix-bench"]
+        found = se("data", "check", *names, "--json").json["datasets"]
+        assert [each["state"] for each in found] == ["download"] * 3
+        hosts.failures |= {"funcom": 403, "defect_detection": 502}
+        result = se("data", "check", *names)
+    assert (result.status, result.out.count("HTTP 403"), result.out.count("HTTP 502")) == (1, 1, 1)

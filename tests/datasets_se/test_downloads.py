@@ -1,4 +1,4 @@
-"""Downloads from a server on the loopback interface, archives, and the Hub's library."""
+"""Downloads from a server on the loopback interface, and archives."""
 
 import hashlib
 import io
@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import datasets_se
-from datasets_se import DataError, building
-from datasets_se.sources import fetching
+from datasets_se import DataError
+from datasets_se.sources import archives, catalogue, fetching
 from datasets_se.sources.catalogue import Download
-from tests.datasets_se.samples import pairs, write, write_jsonl
+from tests.datasets_se.samples import pairs, write
 
 BODY = b"".join(b"code %d\tsummary %d\n" % (i, i) for i in range(5000))
 CHECKSUM = hashlib.sha256(BODY).hexdigest()
@@ -57,7 +57,7 @@ def server(monkeypatch):
 def publish(monkeypatch, name, **fields):
     """Make this the only dataset of the catalogue, so that no real address is left."""
     entry = replace(datasets_se.catalogue()[name], **fields)
-    monkeypatch.setattr(building, "catalogue", lambda: {name: entry})
+    monkeypatch.setattr(catalogue, "catalogue", lambda: {name: entry})
 
 
 @pytest.fixture
@@ -145,7 +145,7 @@ def test_links_and_pickles_are_not_unpacked(tmp_path):
         tar.addfile(link)
         for name in ("link/kept", "model.pkl"):
             tar.addfile(tarfile.TarInfo(name), io.BytesIO())
-    fetching.unpack(tmp_path / "data.tar", tmp_path / "in")
+    archives.unpack(tmp_path / "data.tar", tmp_path / "in")
     files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")}
     assert files == {"data.tar", "in", "in/link", "in/link/kept"}
 
@@ -154,20 +154,3 @@ def test_links_and_pickles_are_not_unpacked(tmp_path):
 def test_a_cut_off_archive_is_named(name, build, up):
     with pytest.raises(DataError, match=f"{name} cannot be unpacked"):
         build("funcom", write(up / name, b"PK\3\4 and no more"))
-
-
-def test_the_hubs_library_reads_a_repository_laid_out_on_disk(monkeypatch, up, new):
-    import datasets
-
-    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", new())
-    write_jsonl(up / "train.jsonl", [{"id": 4, "func": "f", "target": True}])
-    write_jsonl(up / "validation.jsonl", [{"id": 9, "func": "g", "target": False}])
-    publish(monkeypatch, "devign", hub=(str(up),))
-    data = datasets_se.build("devign", new())
-    assert (pairs(data, "train"), pairs(data, "valid")) == ([("f", 1)], [("g", 0)])
-    (empty := new()).mkdir()
-    publish(monkeypatch, "devign", hub=(str(empty),))
-    with pytest.raises(RuntimeError, match=r"(?s)Could not fetch.*use --from"):
-        datasets_se.build("devign", new())

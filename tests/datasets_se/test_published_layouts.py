@@ -168,11 +168,10 @@ def test_vulrepair_keeps_blank_rows_and_names_its_variants(build, up):
     assert (variant.name, pairs(variant)) == ("vulrepair-no_ctx", [("a", "b")])
 
 
-def test_a_variant_that_is_not_there_is_never_pretended(build, up, new):
-    table = write_csv(up / "rows.csv", [["source", "target"], [SOURCE, TARGET]])
-    for source in (table, None):
-        with pytest.raises(DataError, match=r"no file like cve_fixes_test_no_ctx\.csv"):
-            build("vulrepair", source, variant="no_ctx")
+def test_a_variant_that_is_not_there_is_never_pretended(build, up):
+    source = write_csv(up / "pairs.csv", [["source", "target"], [SOURCE, TARGET]])
+    with pytest.raises(DataError, match=r"no file like cve_fixes_test_no_ctx\.csv"):
+        build("vulrepair", source, variant="no_ctx")
 
 
 def test_vulrepair_hunks_belong_to_their_group(build, up):

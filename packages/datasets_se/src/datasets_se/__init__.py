@@ -13,16 +13,25 @@ from datasets_se.mixing import mix
 from datasets_se.quality.auditing import Audit, audit, clean
 from datasets_se.quality.fingerprints import leaked_ids
 from datasets_se.quality.statistics import stats
+from datasets_se.sources.availability import (
+    Availability,
+    check_source,
+    source_fingerprint,
+    split_sizes,
+)
 from datasets_se.sources.catalogue import Source, catalogue
+from datasets_se.sources.mirrors import Mirror, read_mirrors
 from datasets_se.splitting import split
 from datasets_se.transforms import Transform, transform
 
 __version__ = "0.1.0"
 __all__ = [
     "Audit",
+    "Availability",
     "DataError",
     "Dataset",
     "Example",
+    "Mirror",
     "Source",
     "Transform",
     "abstract",
@@ -30,6 +39,7 @@ __all__ = [
     "audit",
     "build",
     "catalogue",
+    "check_source",
     "clean",
     "encode_edit",
     "leaked_ids",
@@ -37,9 +47,12 @@ __all__ = [
     "load",
     "mine",
     "mix",
+    "read_mirrors",
     "regroup",
     "restore",
+    "source_fingerprint",
     "split",
+    "split_sizes",
     "stats",
     "transform",
     "unlex",

@@ -1,6 +1,5 @@
 """Building a dataset from its publisher, from a local copy, or from a user's own table."""
 
-import difflib
 import os
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -22,9 +21,12 @@ from datasets_se.examples import (
     one_of,
 )
 from datasets_se.mixing import write_mixture
-from datasets_se.sources import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
-from datasets_se.sources.catalogue import Source, catalogue
-from datasets_se.sources.fetching import ARCHIVES, fetch, mismatch, unpack
+from datasets_se.sources import bugs, codexglue, cvefixes, funcom, hub, own, vulnerabilities
+from datasets_se.sources.archives import ARCHIVES, unpack
+from datasets_se.sources.catalogue import Source, catalogue, published
+from datasets_se.sources.fetching import cache_folder, fetch
+from datasets_se.sources.local import local_copy, local_part, require_downloadable
+from datasets_se.sources.mirrors import Mirrors, mirrored
 from datasets_se.sources.provenance import count_notes, origin_of
 from datasets_se.sources.upstream import Rows, Upstream
 from datasets_se.splitting import divide
@@ -63,6 +65,7 @@ def build(
     checkouts: Path | str | None = None,
     by: str | None = None,
     seed: int = 0,
+    mirrors: Mirrors | None = None,
     cache: Path | str | None = None,
     progress: Progress | None = None,
 ) -> Dataset:
@@ -74,6 +77,7 @@ def build(
     task, language, columns: describe your own table. `columns` maps fields to its headings.
     unit, checkouts: cut patches by "hunk" or by "method", which needs a checkout of each bug.
     by, seed: how to split data that comes with no splits.
+    mirrors: other places for the files, as `read_mirrors` gives them. `source` goes before them.
     """
     entry = _entry(name, source is not None, task, language, bool(columns))
     unit = one_of(unit or ("method" if checkouts else "hunk"), ("hunk", "method"), "unit")
@@ -83,18 +87,15 @@ def build(
         raise DataError(f"{name} has no variants.")
     if by and entry.parts:
         raise DataError(f"{name} keeps its parts' splits. Build it, then use `se data split`.")
-    local = None if source is None else Path(source).absolute()
-    if local and not local.exists():
-        raise DataError(f"{source} does not exist. Expected: {entry.layout}.")
-    if checksum and not (local and local.is_file()):
-        raise DataError("A checksum needs a single local file to check.")
-    if checksum and local and (actual := mismatch(local, checksum)):
-        raise DataError(f"{source} has the wrong checksum: {actual}, not {checksum}.")
+    local = local_copy(entry, source, checksum)
+    if not local:
+        entry = mirrored(entry, mirrors)
+        require_downloadable(entry, variant)
     with writing(out) as writer, ExitStack() as resources:
         writer.notes += entry.notes
         if entry.parts:
-            return _mixture(writer, entry, local, seed, cache, progress)
-        given = [local] if local else [fetch(d, _cache(cache), progress) for d in entry.downloads]
+            return _mixture(writer, entry, local, seed, mirrors, cache, progress)
+        given, revision = ([local], None) if local else _fetched(entry, writer, cache, progress)
         upstream = Upstream(
             entry,
             writer,
@@ -102,6 +103,7 @@ def build(
             place=str(source or "the download"),
             variant=variant,
             unit=unit,
+            splits_anew=bool(by),
             checkouts=Path(checkouts) if checkouts else None,
             columns=columns or {},
         )
@@ -110,7 +112,7 @@ def build(
             split_by = _write(upstream, by, seed, progress)
         except sqlite3.Error as error:
             raise WorkFailed(f"Could not write scratch files beside {out}: {error}.") from None
-        origin = origin_of(upstream, is_local=local is not None)
+        origin = origin_of(upstream, is_local=local is not None, revision=revision)
         writer.notes += count_notes(writer.counts, entry.splits)
         return writer.finish(
             name="-".join(
@@ -126,7 +128,8 @@ def build(
 def _entry(
     name: str, is_local: bool, task: str | None, language: str | None, has_columns: bool
 ) -> Source:
-    if entry := catalogue().get(name):
+    if name in catalogue() or not (is_local and task):
+        entry = published(name, " Your own data needs --from, --task and --language.")
         # Pairs of code and documentation serve both tasks.
         tasks = (SUMMARIZATION, SEARCH) if entry.reader == "codesearchnet" else (entry.task,)
         if has_columns or task not in (None, *tasks) or language not in (None, entry.language):
@@ -135,13 +138,6 @@ def _entry(
                 "Give your own data another name."
             )
         return replace(entry, task=task or entry.task)
-    if not (is_local and task):
-        close = difflib.get_close_matches(name.lower(), catalogue(), n=1)
-        raise DataError(
-            f"Unknown dataset {name!r}. "
-            + (f"Did you mean {close[0]}? " if close else "")
-            + "`se data list` shows the names. Your own data needs --from, --task and --language."
-        )
     return Source(
         name=name,
         title=name,
@@ -154,10 +150,20 @@ def _entry(
     )
 
 
-def _cache(cache: Path | str | None) -> Path:
-    import platformdirs
-
-    return Path(cache or platformdirs.user_cache_path("t4se") / "downloads")
+def _fetched(
+    entry: Source, writer: Writer, cache: Path | str | None, progress: Progress | None
+) -> tuple[list[Path], str | None]:
+    """The source's files, and their commit if they are from the Hub."""
+    folder = cache_folder(cache)
+    if entry.hub:
+        files = hub.listing(entry, folder)
+        return hub.download(entry, files, folder, progress), files.revision
+    # Readers go by names and folders, so files from several places are linked into one.
+    together = writer.scratch / "download"
+    together.mkdir()
+    for download in entry.downloads:
+        (together / download.name).symlink_to(fetch(entry, download, folder, progress).absolute())
+    return [together / download.name for download in entry.downloads], None
 
 
 def _gather(upstream: Upstream, given: list[Path]) -> None:
@@ -176,7 +182,7 @@ def _gather(upstream: Upstream, given: list[Path]) -> None:
             folder = upstream.writer.scratch / f"archive-{number}"
             unpack(upstream.use(archive), folder)
             files |= _files_under(folder)
-    if given and not files:
+    if not files:
         raise upstream.missing()
     if inner := [p for p in files if upstream.source.within in p.parts]:
         files = {p: files[p] for p in [*inner, *upstream.used]}
@@ -220,20 +226,19 @@ def _mixture(
     entry: Source,
     local: Path | None,
     seed: int,
+    mirrors: Mirrors | None,
     cache: Path | str | None,
     progress: Progress | None,
 ) -> Dataset:
     parts = []
     for name, share in entry.parts.items():
-        folder = None
-        if local:
-            spellings = (local / name, local / name.replace("-", "_"))
-            if not (folder := next(filter(Path.exists, spellings), None)):
-                raise DataError(f"{local} has no {name}. Expected: {entry.layout}.")
+        folder = local and local_part(entry, local, name)
         if folder and (folder / MANIFEST).exists():
             part = load(folder)
         else:
             out = writer.scratch / name
-            part = build(name, out, source=folder, seed=seed, cache=cache, progress=progress)
+            part = build(
+                name, out, source=folder, seed=seed, mirrors=mirrors, cache=cache, progress=progress
+            )
         parts.append((part, share))
     return write_mixture(writer, parts, entry.name, seed, progress)

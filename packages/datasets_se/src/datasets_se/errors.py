@@ -4,3 +4,7 @@ class DataError(Exception):
 
 class WorkFailed(DataError, RuntimeError):
     """Work that may succeed if tried again, such as a download."""
+
+
+class Refused(WorkFailed):
+    """A host answered, and will not give the file. A person has to get it another way."""

@@ -46,7 +46,7 @@ def write_mixture(
         raise DataError(f"A mixture needs datasets of one task; given: {given}.")
     names = [dataset.name for dataset in datasets]
     labels = [f"{n}.{i}" if names.count(n) > 1 else n for i, n in enumerate(names, 1)]
-    shares = [_per_split(share) for _, share in parts]
+    shares = [per_split(share) for _, share in parts]
     for split in SPLITS:
         spool = writer.spool()
         for dataset, label, share in zip(datasets, labels, shares, strict=True):
@@ -75,7 +75,7 @@ def write_mixture(
     )
 
 
-def _per_split(share: float | Mapping[str, float]) -> dict[str, float]:
+def per_split(share: float | Mapping[str, float]) -> dict[str, float]:
     given = share if isinstance(share, Mapping) else dict.fromkeys(SPLITS, share)
     for split, value in given.items():
         one_of(split, SPLITS, "split")

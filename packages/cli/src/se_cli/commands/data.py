@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, BadParameter, Option
 
-from se_cli.commands import data_inspect
+from se_cli.commands import data_inspect, data_sources
 from se_cli.commands.data_inspect import Folder
+from se_cli.commands.data_sources import MirrorsFile, flagged_mirrors, mirrors_in
 from se_cli.commands.terminal import JsonFlag, print_json, progress
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Build, transform and audit datasets.", no_args_is_help=True)
 app.add_typer(data_inspect.app)
+app.add_typer(data_sources.app)
 
 Out = Annotated[Path, Option(metavar="DIR", help="The new dataset's folder.")]
 Seed = Annotated[int, Option(help="For everything drawn at random.")]
@@ -52,7 +54,14 @@ def build(
     source: Annotated[
         Path | None, Option("--from", help="A local file, folder or archive. No download is made.")
     ] = None,
-    checksum: Annotated[str | None, Option(help="The SHA-256 that --from must have.")] = None,
+    mirror: Annotated[
+        list[str] | None,
+        Option(metavar="[FILE=]ADDRESS", help="Another address, or a local path, for a file."),
+    ] = None,
+    checksum: Annotated[
+        list[str] | None, Option(help="The SHA-256 that --from, or each --mirror, must have.")
+    ] = None,
+    mirrors_file: MirrorsFile = None,
     variant: Annotated[
         str | None, Option(help="One of several forms in --from, such as no_ctx or tsv.")
     ] = None,
@@ -85,12 +94,18 @@ def build(
         if not equals:
             raise BadParameter("write FIELD=HEADING, such as input=code.", param_hint="--column")
         columns[field.strip().lower()] = heading
+    if mirror and source:
+        raise BadParameter("give this or --from, not both.", param_hint="--mirror")
+    mirrors = {} if source else mirrors_in(mirrors_file)
+    if mirror:
+        mirrors[name] = flagged_mirrors(mirror, checksum or [])
     with progress() as step:
         dataset = datasets_se.build(
             name,
             out,
             source=source,
-            checksum=checksum,
+            checksum=checksum[-1] if checksum and not mirror else None,
+            mirrors=mirrors,
             variant=variant,
             task=task,
             language=language,

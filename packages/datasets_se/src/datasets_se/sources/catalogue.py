@@ -1,5 +1,6 @@
 """What is known of each published dataset, read from catalogue.toml."""
 
+import difflib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,22 @@ from functools import cache
 from importlib.resources import files
 from types import MappingProxyType
 from typing import Any
+from urllib.parse import urlsplit
+
+from datasets_se.errors import DataError
+
+
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(url: str) -> str:
+    """An address without its password and query, where a key may stand."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise DataError(f"{url!r} is not an address.") from None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 @dataclass(frozen=True)
@@ -14,11 +31,12 @@ class Download:
     url: str
     bytes: int | None = None
     checksum: str | None = None
-    """SHA-256 in hex, or `md5:` and hex where the publisher gives only that."""
+    mirror_of: str | None = None
+    """Where `url` is a user's address or local path: the name of the file that it stands for."""
 
     @property
     def name(self) -> str:
-        return self.url.rpartition("/")[2]
+        return self.mirror_of or self.url.rpartition("/")[2]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +60,15 @@ class Source:
     split_by: str | None = None
     shares: tuple[float, ...] = (80, 10, 10)
     notes: tuple[str, ...] = ()
+    revision: str | None = None
+    """The commit of the Hub repository, where one is known."""
+    by_hand: str = ""
+    """Where to turn when the download fails."""
+    download_variant: str | None = None
+    variants_from: str = ""
+    """Where the variants are that the download does not hold."""
+    version: int = 1
+    """Raised whenever the same files give other examples than before."""
 
     @property
     def download_bytes(self) -> int | None:
@@ -66,3 +93,14 @@ def catalogue() -> Mapping[str, Source]:
         files("datasets_se.sources").joinpath("catalogue.toml").read_text("utf-8")
     )
     return MappingProxyType({name: source_from(name, entry) for name, entry in entries.items()})
+
+
+def published(name: str, advice: str = "") -> Source:
+    if entry := catalogue().get(name):
+        return entry
+    close = difflib.get_close_matches(name.lower(), catalogue(), n=1)
+    raise DataError(
+        f"Unknown dataset {name!r}. "
+        + (f"Did you mean {close[0]}? " if close else "")
+        + f"`se data list` shows the names.{advice}"
+    )

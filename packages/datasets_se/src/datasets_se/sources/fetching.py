@@ -1,62 +1,101 @@
-"""Getting upstream files: downloads that resume and are checked, and archives unpacked safely."""
+"""Getting upstream files over HTTP: downloads that resume and are checked."""
 
 import hashlib
-import lzma
-import shutil
-import tarfile
 import time
-import zipfile
-import zlib
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from datasets_se.errors import DataError, WorkFailed
+from datasets_se.errors import DataError, Refused, WorkFailed
 from datasets_se.examples import Progress
 from datasets_se.reading import is_web_page
-from datasets_se.sources.catalogue import Download
+from datasets_se.sources.catalogue import Download, Source, is_url, without_secrets
+from datasets_se.sources.checksums import mismatch
 
-ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+if TYPE_CHECKING:
+    from requests import RequestException
+
+REFUSALS = (401, 403, 404, 410, 451)
+TIMEOUT_SECONDS = 30
 _PAUSES = (0, 1, 2, 4)  # seconds before each attempt
-_TIMEOUT_SECONDS = 30
+_WEB_PAGE = "is a web page, not data"
 
 
-def mismatch(path: Path, checksum: str) -> str | None:
-    """The file's real checksum if it is not the expected one."""
-    algorithm, _, expected = checksum.strip().lower().rpartition(":")
-    if algorithm not in ("", "sha256", "md5"):
-        raise DataError(f"Give the checksum as SHA-256 in hex, or as md5:HEX, not {checksum!r}.")
-    with path.open("rb") as file:
-        actual = hashlib.file_digest(file, algorithm or "sha256").hexdigest()
-    return None if actual == expected else actual
+def cache_folder(cache: Path | str | None) -> Path:
+    import platformdirs
+
+    return Path(cache or platformdirs.user_cache_path("t4se") / "downloads")
 
 
-def fetch(download: Download, cache: Path, progress: Progress | None) -> Path:
+def _cached(download: Download, cache: Path) -> Path:
+    return cache / hashlib.sha256(download.url.encode()).hexdigest()[:16] / download.name
+
+
+def at_hand(download: Download, cache: Path) -> Path | None:
+    """The file if it needs no download: a local mirror, or a sound copy in the cache."""
+    if is_url(download.url):
+        path = _cached(download, cache)
+        return path if path.exists() and not _fault(path, download) else None
+    path = Path(download.url)
+    if not path.is_file():
+        raise DataError(f"The mirror of {download.name} is not a file. Put it at {path}.")
+    if fault := _fault(path, download):
+        raise DataError(f"{path}, the mirror of {download.name}, {fault}.")
+    return path
+
+
+def fetch(source: Source, download: Download, cache: Path, progress: Progress | None) -> Path:
     """The file, from the cache if it is there. A transfer that broke off goes on where it was."""
-    folder = cache / hashlib.sha256(download.url.encode()).hexdigest()[:16]
-    folder.mkdir(parents=True, exist_ok=True)
-    path, partial = folder / download.name, folder / "partial"
-    with FileLock(folder / "lock"):
-        if path.exists() and not _fault(path, download):
+    if path := at_hand(download, cache):
+        return path
+    path = _cached(download, cache)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name("partial")
+    with FileLock(path.with_name("lock")):
+        if at_hand(download, cache):  # another run held the lock
             return path
-        _transfer(download, partial, progress)
+        _transfer(source, download, partial, progress)
         if fault := _fault(partial, download):
             partial.unlink()
-            raise DataError(f"{download.url} {fault}. Get {download.name} by hand and use --from.")
+            advice = _by_hand(source, download, path)
+            raise DataError(f"{without_secrets(download.url)} {fault}. {advice}")
         return partial.replace(path)
+
+
+def probe(source: Source, download: Download, cache: Path) -> int | None:
+    """The size of a file that its host will give. Only its first bytes are read."""
+    import requests
+
+    # Not HEAD: signed addresses refuse it, and it would not show a web page in the file's place.
+    headers = {"Accept-Encoding": "identity", "Range": "bytes=0-63"}
+    path = _cached(download, cache)
+    try:
+        with requests.get(
+            download.url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS
+        ) as response:
+            response.raise_for_status()
+            start = next(response.iter_content(64), b"")
+    except requests.RequestException as error:
+        raise _failure(source, download, path, error) from None
+    if is_web_page(start):
+        advice = _by_hand(source, download, path)
+        raise Refused(f"{without_secrets(download.url)} {_WEB_PAGE}. {advice}")
+    header = "Content-Range" if response.status_code == 206 else "Content-Length"
+    size = response.headers.get(header, "").rpartition("/")[2]
+    return int(size) if size.isdigit() else download.bytes
 
 
 def _fault(path: Path, download: Download) -> str | None:
     with path.open("rb") as file:
         if is_web_page(file.read(64)):
-            return "is a web page, not data"
+            return _WEB_PAGE
     if download.checksum and (actual := mismatch(path, download.checksum)):
-        return f"has the wrong checksum: {actual}, where {download.checksum} is published"
+        return f"has the wrong checksum: {actual}, not {download.checksum}"
     return None
 
 
-def _transfer(download: Download, partial: Path, progress: Progress | None) -> None:
+def _transfer(source: Source, download: Download, partial: Path, progress: Progress | None) -> None:
     import requests
 
     # The server's name for the version that `partial` is a part of.
@@ -68,7 +107,7 @@ def _transfer(download: Download, partial: Path, progress: Progress | None) -> N
             headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": version}
         try:
             with requests.get(
-                download.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
+                download.url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS
             ) as response:
                 if response.status_code == 416:
                     partial.unlink(missing_ok=True)
@@ -83,55 +122,31 @@ def _transfer(download: Download, partial: Path, progress: Progress | None) -> N
                         if progress:
                             progress(f"Downloading {download.name}", file.tell(), total)
             return
-        except requests.HTTPError:
-            cause = f"HTTP {response.status_code}"
-            if response.status_code in (401, 403, 404, 410):
-                break
         except requests.RequestException as error:
-            cause = type(error).__name__
-    raise WorkFailed(
-        f"Could not download {download.url} ({cause}). "
-        f"Run the command again to go on, or get {download.name} by hand and use --from."
+            failure = _failure(source, download, partial.with_name(download.name), error)
+            if isinstance(failure, Refused):
+                break
+    raise failure
+
+
+def _failure(
+    source: Source, download: Download, path: Path, error: "RequestException"
+) -> WorkFailed:
+    status = None if error.response is None else error.response.status_code
+    cause = f"HTTP {status}" if status else type(error).__name__
+    problem = f"Could not download {without_secrets(download.url)} ({cause})."
+    advice = _by_hand(source, download, path)
+    if status in REFUSALS:
+        return Refused(f"{problem} {advice}")
+    return WorkFailed(f"{problem} Run the command again to go on, or do it by hand. {advice}")
+
+
+def _by_hand(source: Source, download: Download, path: Path) -> str:
+    if download.mirror_of:
+        return f"Mend the mirror of {source.name}, or name a copy of {download.name} with --from."
+    advice = (
+        f"Get {download.name} from {source.by_hand or f'the authors of {source.name}'}. "
+        f"Save it as {path}, or name it with --from or as a mirror."
     )
-
-
-def unpack(archive: Path, folder: Path) -> None:
-    """Write an archive's plain files, apart from pickles, under `folder`. Links are left out."""
-    with archive.open("rb") as file:
-        if is_web_page(file.read(64)):
-            raise DataError(f"{archive} is a web page, not an archive. Download it again.")
-    try:
-        if archive.suffix.lower() == ".zip":
-            with zipfile.ZipFile(archive) as zipped:
-                for entry in zipped.infolist():
-                    if not entry.is_dir():
-                        with zipped.open(entry) as content:
-                            _write_member(archive, entry.filename, content, folder)
-        else:
-            with tarfile.open(archive) as tar:
-                for member in tar:
-                    if member.isfile() and (stream := tar.extractfile(member)):
-                        _write_member(archive, member.name, stream, folder)
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,  # a password or an unknown compression
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        zlib.error,
-        lzma.LZMAError,
-    ) as error:
-        if getattr(error, "errno", None):
-            raise
-        cause = str(error).splitlines()[0].rstrip(":")
-        raise DataError(f"{archive} cannot be unpacked ({cause}). Download it again.") from None
-
-
-def _write_member(archive: Path, name: str, content: IO[bytes], folder: Path) -> None:
-    path = folder / PurePosixPath(name.replace("\\", "/"))
-    if not path.resolve().is_relative_to(folder.resolve()):
-        raise DataError(f"{archive} would write outside its folder ({name}). Do not use it.")
-    if path.suffix not in (".pkl", ".pickle"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            shutil.copyfileobj(content, file)
+    fault = _fault(path, download) if path.exists() else None
+    return f"{advice} The file that lies there now {fault}." if fault else advice

@@ -5,19 +5,24 @@ from pathlib import Path
 
 from datasets_se.code.functions import first_sentence
 from datasets_se.errors import DataError
-from datasets_se.examples import example, one_of
-from datasets_se.reading import json_members, lines
+from datasets_se.examples import SPLIT_WORD, SPLITS, Example, example, one_of, split_named
+from datasets_se.reading import json_members, lines, plain_name
 from datasets_se.sources.upstream import Rows, Upstream
 
-_LAYOUTS = {"tokenized": "functions", "processed": r"functions\.json", "tsv": r".*\.tsv"}
+_LAYOUTS = {
+    "tokenized": rf"functions(\.{SPLIT_WORD})?",
+    "processed": r"functions\.json",
+    "tsv": r".*\.tsv",
+}
 
 
 def funcom(upstream: Upstream) -> Rows:
     present = [layout for layout, name in _LAYOUTS.items() if upstream.find(name)]
     if not present:
         raise upstream.missing()
-    layout = one_of(upstream.variant or present[0], present, "variant")
-    if len(present) > 1 and not upstream.variant:
+    is_chosen = bool(upstream.variant)
+    upstream.variant = layout = one_of(upstream.variant or present[0], present, "variant")
+    if len(present) > 1 and not is_chosen:
         upstream.writer.notes.append(
             f"Read the {layout} layout. Choose {' or '.join(present[1:])} with --variant."
         )
@@ -26,9 +31,43 @@ def funcom(upstream: Upstream) -> Rows:
             for position, (code, summary) in enumerate(_two_columns(upstream.use(path))):
                 yield split, example(f"{split}-{position}" if split else position, code, summary)
         return
-    (functions,) = upstream.nearest(upstream.find(_LAYOUTS[layout]))
-    is_raw = layout == "processed"
-    comments = upstream.beside(functions, "comments.json" if is_raw else "comments")
+    official = _official_splits(upstream)
+    whole = upstream.nearest(
+        upstream.find(r"functions\.json" if layout == "processed" else "functions")
+    )
+    if upstream.splits_anew or not official:
+        for path in whole or official.values():
+            yield from ((None, row) for row in _pairs(upstream, path))
+        return
+    upstream.writer.notes.append(
+        "These are the splits of Funcom's authors. The first study's files divide it otherwise."
+    )
+    if layout == "tokenized":
+        for split, path in official.items():
+            yield from ((split, row) for row in _pairs(upstream, path))
+        return
+    splits = upstream.lookup()
+    for split, path in official.items():
+        splits.update((id, split) for id, _ in _two_columns(upstream.use(path)))
+    for row in _pairs(upstream, whole[0]):
+        if split := splits.get(row["id"]):
+            yield split, row
+        else:
+            upstream.writer.drop(row["id"], "in no split's list")
+
+
+def _official_splits(upstream: Upstream) -> dict[str, Path]:
+    """The tokenised archive has train/functions.train and so on, beside the undivided files."""
+    paths = upstream.find(rf"functions\.{SPLIT_WORD}")
+    found = {split: [p for p in paths if split_named(p.name) == split] for split in SPLITS}
+    if twins := [each for each in found.values() if len(each) > 1]:
+        raise upstream.ambiguous(twins[0])
+    return {split: each[0] for split, each in found.items() if each}
+
+
+def _pairs(upstream: Upstream, functions: Path) -> Iterator[Example]:
+    is_raw = upstream.variant == "processed"
+    comments = upstream.beside(functions, "comments" + plain_name(functions)[len("functions") :])
     read = json_members if is_raw else _two_columns
     summaries, projects = upstream.lookup(), upstream.lookup()
     unpaired = summaries.update(read(upstream.use(comments)))
@@ -41,7 +80,7 @@ def funcom(upstream: Upstream) -> Rows:
         unpaired -= 1
         summary = first_sentence(summary) if is_raw else summary
         project = (projects.get(id) or f"unknown-{id}") if project_map else None
-        yield None, example(id, code.strip(), summary, project=project)
+        yield example(id, code.strip(), summary, project=project)
     if unpaired:
         raise DataError(f"Files of unequal length: {functions} and {comments}. Get both again.")
 

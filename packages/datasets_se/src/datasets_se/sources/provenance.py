@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from datasets_se.reading import open_bytes, plain_name, sha256
-from datasets_se.sources.fetching import ARCHIVES, mismatch
+from datasets_se.sources import hub
+from datasets_se.sources.archives import ARCHIVES
+from datasets_se.sources.catalogue import Download, Source, is_url, without_secrets
+from datasets_se.sources.checksums import mismatch
 from datasets_se.sources.upstream import Upstream
 
 _MAX_FILES_LISTED = 200
+_NOT_KNOWN = "the data is not known to be the published one"
 
 
 def count_notes(counts: Mapping[str, int], published: Mapping[str, int]) -> Iterator[str]:
@@ -22,8 +26,8 @@ def count_notes(counts: Mapping[str, int], published: Mapping[str, int]) -> Iter
             yield f"The source gave {counts[split]:,} {split} rows; the published split has {n:,}."
 
 
-def origin_of(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
-    entry = upstream.source
+def origin_of(upstream: Upstream, *, is_local: bool, revision: str | None) -> dict[str, Any]:
+    entry, notes = upstream.source, upstream.writer.notes
     hashes = {upstream.files[path]: sha256(path) for path in upstream.used}
     verified = []
     for path in upstream.used:
@@ -32,19 +36,15 @@ def origin_of(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
             if _is_published(path, published):
                 verified.append(name)
             else:
-                upstream.writer.notes.append(f"{name} does not have the published checksum.")
-    if not is_local and (unchecked := [d.name for d in entry.downloads if not d.checksum]):
-        upstream.writer.notes.append(
-            f"No checksum is known for {', '.join(unchecked)}. See dataset.json for what came."
-        )
+                notes.append(f"{name} does not have the published checksum.")
+    source: dict[str, Any] = {"source": "a local copy"}
+    if not is_local:
+        source = _from_hub(upstream, revision, verified) if revision else _downloaded(upstream)
     if len(hashes) > _MAX_FILES_LISTED:
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes.items()))
         hashes = {f"{len(hashes)} files": hashlib.sha256(os.fsencode(listing)).hexdigest()}
-    addresses = upstream.hub_files or [" ".join(entry.hub)] if entry.hub else []
     return {
-        "source": "a local copy"
-        if is_local
-        else ", ".join(addresses or [d.url for d in entry.downloads]),
+        **source,
         "licence": entry.licence,
         "citation": entry.citation,
         "files": hashes,
@@ -54,11 +54,57 @@ def origin_of(upstream: Upstream, *, is_local: bool) -> dict[str, Any]:
     }
 
 
+def _from_hub(upstream: Upstream, revision: str, verified: list[str]) -> dict[str, Any]:
+    entry, server = upstream.source, without_secrets(hub.endpoint())
+    source = {"source": "/".join([server, "datasets", entry.hub[0]]), "revision": revision}
+    if hub.endpoint() == hub.THE_HUB:
+        return source
+    is_published = len(verified) == len(upstream.used)
+    if not is_published:
+        upstream.writer.notes.append(
+            f"The files came from {server} in the place of the Hub, so {_NOT_KNOWN}."
+        )
+    return source | {"mirror": {"published": is_published}}
+
+
+def _downloaded(upstream: Upstream) -> dict[str, Any]:
+    entry, notes = upstream.source, upstream.writer.notes
+    if unchecked := [d.name for d in entry.downloads if not d.checksum]:
+        notes.append(
+            f"No checksum is known for {', '.join(unchecked)}. See dataset.json for what came."
+        )
+    addresses = {
+        d.name: without_secrets(d.url) if is_url(d.url) else "a local file" for d in entry.downloads
+    }
+    source = {"source": ", ".join(dict.fromkeys(addresses.values()))}
+    paths = {name: path for path, name in reversed(list(upstream.files.items()))}
+    files = {
+        d.name: {
+            "address": addresses[d.name],
+            "checksum": d.checksum,
+            "published": _mirrors_published(entry, d, paths[d.name]),
+        }
+        for d in entry.downloads
+        if d.mirror_of
+    }
+    if not files:
+        return source
+    if others := [name for name, file in files.items() if not file["published"]]:
+        notes.append(
+            f"{', '.join(others)} came from a mirror, with a checksum that is not the "
+            f"catalogue's, so {_NOT_KNOWN}."
+        )
+    return source | {"mirror": {"published": not others, "files": files}}
+
+
+def _mirrors_published(entry: Source, download: Download, path: Path) -> bool:
+    """A file under a name of its own may be any of the published ones."""
+    known = entry.checksums.get(download.name) or entry.checksums.get(plain_name(path))
+    candidates = [known] if known else list(entry.checksums.values())
+    return download.checksum in candidates or any(_is_published(path, c) for c in candidates)
+
+
 def _is_published(path: Path, checksum: str) -> bool:
     if path.name.endswith(ARCHIVES):
         return not mismatch(path, checksum)
-    digest = hashlib.sha256()
-    with open_bytes(path) as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest() == checksum
+    return not mismatch(path, checksum, open_bytes)

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from datasets_se.errors import DataError, WorkFailed
+from datasets_se.errors import DataError
 from datasets_se.examples import SPLITS, Example, split_named
 from datasets_se.reading import Record, plain_name
 from datasets_se.sources.catalogue import Source
-from datasets_se.tables import column_name, records, require
+from datasets_se.tables import records
 from datasets_se.writing import Writer
 
 Rows = Iterator[tuple[str | None, Example]]
@@ -62,13 +62,14 @@ class Upstream:
     place: str
     """Where the files are from, for messages."""
     files: Mapping[Path, str] = field(default_factory=dict)
-    """Each file, with its name below the folder or archive. Empty when the Hub is the source."""
+    """Each file, with its name below the folder or archive."""
     variant: str | None = None
     unit: str = "hunk"
+    splits_anew: bool = False
+    """The user asked for splits of their own."""
     checkouts: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     used: dict[Path, None] = field(default_factory=dict)
-    hub_files: list[str] = field(default_factory=list)
     _databases: int = 0
 
     def find(self, name: str, *, folder: str = "") -> list[Path]:
@@ -122,42 +123,14 @@ class Upstream:
     def tables(
         self, paths: Sequence[Path], required: Sequence[str]
     ) -> Iterator[tuple[str | None, str, str, Record]]:
-        """The split, an id by position, the place and the record of each row, Hub or files."""
-        if self.files and not paths:
+        """The split, an id by position, the place and the record of each row."""
+        if not paths:
             raise self.missing()
-        parts = self._hub(required) if not self.files else None
         positions: dict[str | None, int] = {}
-        for split, rows in parts or (
-            (split, records(self.use(path), required)) for split, path in self.by_split(paths)
-        ):
-            for place, record in rows:
+        for split, path in self.by_split(paths):
+            for place, record in records(self.use(path), required):
                 position = positions[split] = positions.get(split, -1) + 1
                 yield split, f"{split}-{position}" if split else str(position), place, record
-
-    def _hub(
-        self, required: Sequence[str]
-    ) -> list[tuple[str | None, Iterator[tuple[str, Record]]]]:
-        import datasets
-
-        name = " ".join(self.source.hub)
-        try:
-            splits = datasets.load_dataset(*self.source.hub)
-        except Exception as error:  # the library has no one type for what can go wrong
-            cause = (str(error) or type(error).__name__).splitlines()[0]
-            raise WorkFailed(
-                f"Could not fetch {name} from the Hugging Face Hub: {cause}\n"
-                f"With a local copy ({self.source.layout}), use --from."
-            ) from None
-
-        def rows(split: str) -> Iterator[tuple[str, Record]]:
-            names = {column: column_name(column) for column in splits[split].column_names}
-            require(name, required, list(names.values()))
-            for number, row in enumerate(splits[split], 1):
-                yield f"{name}, {split} row {number}", {names[k]: v for k, v in row.items()}
-
-        # These addresses carry the commit that was fetched.
-        self.hub_files = list(next(iter(splits.values())).info.download_checksums or ())
-        return [(split_named(split), rows(split)) for split in splits]
 
     def database(self) -> sqlite3.Connection:
         self._databases += 1
