@@ -50,6 +50,20 @@ def test_defects4j_is_turned_round_and_skips_deprecated_bugs(build, up):
     assert data.dropped == {"not an active bug": 1}
 
 
+@pytest.mark.parametrize("name", ["defects4j", "patch-hunks"])
+@pytest.mark.parametrize("inner", ["", "clone", "clone/framework"])
+def test_a_defects4j_clones_fixtures_and_tooling_are_no_bugs(name, inner, build, up):
+    framework = up / "clone/framework"
+    write(framework / "projects/Lang/patches/1.src.patch", diff(FIXED, BUGGY))
+    for stray in (
+        "test/resources/output/framework/projects/TestCodec/patches/132.src.patch",
+        "projects/Lang/compile-errors/test-1-2.diff",
+        "projects/Lang/build.xml.patch",
+    ):
+        write(framework / stray, diff())
+    assert pairs(build(name, up / inner)) == [HUNK]
+
+
 @pytest.mark.parametrize("version", [BUGGY, FIXED])
 def test_methods_come_from_a_checkout_of_either_version(version, build, up, tmp_path):
     write(up / "Lang/patches/1.src.patch", diff(FIXED, BUGGY))
@@ -105,6 +119,7 @@ def test_quixbugs_ignores_the_package_line(build, up):
     write(up / "correct_java_programs/A.java", "package correct_java_programs;\n" + FIXED)
     assert (pairs(data := build("quixbugs", up)), data.dropped) == ([HUNK], {"no fixed version": 1})
     assert pairs(build("quixbugs", up, unit="method")) == [METHODS]
+    assert pairs(build("patch-hunks", up)) == [HUNK]
 
 
 def test_the_first_studys_archive(build, up, tmp_path):

@@ -1,6 +1,7 @@
 """Each publisher's layout, on small files of our own."""
 
 import json
+import re
 import sqlite3
 
 import pyarrow
@@ -33,6 +34,7 @@ def test_the_catalogue_describes_every_dataset_of_both_studies():
     for source in datasets_se.catalogue().values():
         assert all([source.licence, source.citation, source.layout])
         assert source.hub or source.downloads or source.parts
+        assert not any(re.search("/(HEAD|main|master)[/.]", d.url) for d in source.downloads)
 
 
 @pytest.mark.parametrize("name", datasets_se.catalogue())
@@ -136,6 +138,31 @@ def test_funcom_is_split_by_project_where_that_is_known(build, up, tmp_path):
     write(folder / "functions", "0\tcode 0\n")
     with pytest.raises(DataError, match="unequal length"):
         build("funcom", up)
+
+
+def test_funcom_keeps_its_authors_splits_unless_asked_for_others(build, up):
+    official = {"train": range(19, 1, -1), "valid": [0], "test": [1]}
+    for form, numbers in [("{}", range(21)), *((f"{s}/{{}}.{s}", n) for s, n in official.items())]:
+        for name in ("functions", "comments"):
+            text = "".join(f"{i}\t{name} {i}\n" for i in numbers)
+            write(up / "funcom_tokenized" / form.format(name), text)
+    write(up / "funcom_tokenized/fid_pid", "".join(f"{i}\tp{i}\n" for i in range(21)))
+    for name in ("functions", "comments"):
+        raw = {str(i): f"Raw {name} {i}." for i in range(21)}
+        write(up / f"funcom_processed/{name}.json", json.dumps(raw))
+    data = build("funcom", up)
+    assert data.split_by == "published"
+    assert {s: [int(row["id"]) for row in data.read(s)] for s in official} == {
+        s: list(numbers) for s, numbers in official.items()
+    }
+    assert rows(data)[0]["meta"] == {"project": "p19"}
+    processed = build("funcom", up, variant="processed")
+    assert pairs(processed, "test") == [("Raw functions 1.", "Raw comments 1.")]
+    assert processed.dropped == {"in no split's list": 1}
+    own = build("funcom", up, by="project")
+    assert (own.split_by, len(rows(own))) == ("project", 21)
+    alone = build("funcom", up / "funcom_tokenized/valid")
+    assert pairs(alone, "valid") == [("functions 0", "comments 0")]
 
 
 def test_funcom_raw_and_tsv(build, up):

@@ -1,6 +1,7 @@
 """Mirrors, the Hub and the check before a download, against a server on the loopback interface."""
 
 import hashlib
+import json
 import socket
 from dataclasses import replace
 
@@ -63,6 +64,15 @@ def test_every_source_of_the_paper_preset_builds_through_its_download(rows, host
         assert warned(data), name
         after = check_source(name, mirrors=mirrors)
         assert (after.state, after.bytes) == ("here", 0)
+
+
+def test_manysstubs4j_is_fetched_under_upstreams_names(hosts, new):
+    record = json.dumps([{"fixPatch": "--- A\n+++ A\n@@ -1 +1 @@\n-a\n+b\n"}])
+    for name in ("bugs", "sstubs"):
+        write(hosts.files / "manysstubs4j" / name, record)
+    downloads = catalogue.catalogue()["manysstubs4j"].downloads
+    change("manysstubs4j", downloads=tuple(replace(d, checksum=None) for d in downloads))
+    assert pairs(datasets_se.build("manysstubs4j", new())) == [("a", "b")] * 2
 
 
 def test_the_check_gives_sizes_and_downloads_nothing(hosts, mirrors):

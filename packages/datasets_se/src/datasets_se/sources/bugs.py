@@ -26,7 +26,7 @@ def _text(upstream: Upstream, path: Path) -> str:
 def defects4j(upstream: Upstream) -> Rows:
     def found() -> Iterator[Patch]:
         commits: dict[Path, dict[str, str] | None] = {}
-        paths = upstream.find(r"\d+\.src\.patch")
+        paths = _without_tooling(upstream.find(r"\d+\.src\.patch"))
         for path in sorted(paths, key=lambda path: (path.parent, int(path.name.split(".")[0]))):
             folder, number = path.parent.parent, path.name.split(".")[0]
             if folder not in commits:
@@ -39,6 +39,13 @@ def defects4j(upstream: Upstream) -> Rows:
             yield Patch(bug, _text(upstream, path), meta, is_reversed=True)
 
     return pairs(upstream, found())
+
+
+def _without_tooling(paths: list[Path]) -> list[Path]:
+    """Of a Defects4J clone, keep the bugs alone: it also has fixtures and patches of builds."""
+    bugs = {p: p.parents[3] for p in paths if p.match("framework/projects/*/patches/*.src.patch*")}
+    frameworks = set(bugs.values())
+    return [p for p in paths if frameworks.intersection(p.parents) <= {bugs.get(p)}]
 
 
 def _active_bugs(upstream: Upstream, folder: Path) -> dict[str, str] | None:
@@ -97,7 +104,8 @@ def patch_hunks(upstream: Upstream) -> Rows:
     """The first study's archive of patch files, or the collections that it was made from."""
     of_bears = _bears(upstream, upstream.find(_BEARS_FILE))
     of_sstubs = _sstubs(upstream, upstream.find(_SSTUBS_FILE))
-    return pairs(upstream, chain(_patch_files(upstream), of_bears, of_sstubs))
+    of_quixbugs = _as_patches(_quixbugs_programs(upstream))
+    return pairs(upstream, chain(_patch_files(upstream), of_bears, of_sstubs, of_quixbugs))
 
 
 def _patch_files(upstream: Upstream) -> Iterator[Patch]:
@@ -105,7 +113,7 @@ def _patch_files(upstream: Upstream) -> Iterator[Patch]:
     for path in upstream.find(r"developer-patch\.diff", folder=r"/\.bugs-dot-jar$"):
         checkouts.add(checkout := path.parent.parent)
         yield Patch(checkout.name, _text(upstream, path), checkout=checkout)
-    for path in upstream.find(rf"{PATCH_FILE}|.*\.txt"):
+    for path in _without_tooling(upstream.find(rf"{PATCH_FILE}|.*\.txt")):
         name = PurePosixPath(upstream.files[path]).with_name(plain_name(path))
         # Defects4J's patches run from fixed to buggy; its tests' patches fix nothing.
         if name.name.endswith(".test.patch") or checkouts.intersection(path.parents):
@@ -114,7 +122,7 @@ def _patch_files(upstream: Upstream) -> Iterator[Patch]:
         yield Patch(str(name.with_suffix("")), _text(upstream, path), is_reversed=is_reversed)
 
 
-def quixbugs(upstream: Upstream) -> Rows:
+def _quixbugs_programs(upstream: Upstream) -> list[tuple[Path, str, str]]:
     correct = {p.name: p for p in upstream.find(r".*\.java", folder="/correct_java_programs$")}
     programs = []
     for path in upstream.find(r".*\.java", folder="/java_programs$"):
@@ -127,8 +135,13 @@ def quixbugs(upstream: Upstream) -> Rows:
             re.sub(r"(?m)^\s*(package |import java_programs\.).*\n", "", t) for t in texts
         )
         programs.append((path, buggy, fixed))
+    return programs
+
+
+def quixbugs(upstream: Upstream) -> Rows:
+    programs = _quixbugs_programs(upstream)
     if upstream.unit == "hunk" or not programs:
-        yield from pairs(upstream, (Patch(p.stem, _diff(p.name, a, b)) for p, a, b in programs))
+        yield from pairs(upstream, _as_patches(programs))
         return
     for path, buggy, fixed in programs:
         changed = list(changed_functions(buggy.encode(), fixed.encode(), "java"))
@@ -139,6 +152,8 @@ def quixbugs(upstream: Upstream) -> Rows:
             yield None, example(f"{path.stem}:{number}", before.code(), after.code(), **meta)
 
 
-def _diff(name: str, old: str, new: str) -> str:
-    diff = difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="")
-    return "".join(f"{line}\n" for line in diff)
+def _as_patches(programs: list[tuple[Path, str, str]]) -> Iterator[Patch]:
+    for path, buggy, fixed in programs:
+        old, new = buggy.splitlines(), fixed.splitlines()
+        diff = difflib.unified_diff(old, new, path.name, path.name, lineterm="")
+        yield Patch(path.stem, "".join(f"{line}\n" for line in diff))

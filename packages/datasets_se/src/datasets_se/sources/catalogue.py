@@ -64,6 +64,8 @@ class Source:
     """The commit of the Hub repository, where one is known."""
     by_hand: str = ""
     """Where to turn when the download fails."""
+    second_source: str = ""
+    """Other files that would serve in the place of the download."""
     download_variant: str | None = None
     variants_from: str = ""
     """Where the variants are that the download does not hold."""

@@ -148,5 +148,8 @@ def _by_hand(source: Source, download: Download, path: Path) -> str:
         f"Get {download.name} from {source.by_hand or f'the authors of {source.name}'}. "
         f"Save it as {path}, or name it with --from or as a mirror."
     )
-    fault = _fault(path, download) if path.exists() else None
-    return f"{advice} The file that lies there now {fault}." if fault else advice
+    if path.exists() and (fault := _fault(path, download)):
+        advice += f" The file that lies there now {fault}."
+    if source.second_source:
+        advice += f" Or else get and name {source.second_source}."
+    return advice

@@ -7,7 +7,7 @@ from datasets_se.code.functions import first_sentence
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, SPLITS, Example, example, one_of, split_named
 from datasets_se.reading import json_members, lines, plain_name
-from datasets_se.sources.upstream import Rows, Upstream
+from datasets_se.sources.upstream import Lookup, Rows, Upstream
 
 _LAYOUTS = {
     "tokenized": rf"functions(\.{SPLIT_WORD})?",
@@ -31,25 +31,25 @@ def funcom(upstream: Upstream) -> Rows:
             for position, (code, summary) in enumerate(_two_columns(upstream.use(path))):
                 yield split, example(f"{split}-{position}" if split else position, code, summary)
         return
-    official = _official_splits(upstream)
+    official, projects = _official_splits(upstream), _projects(upstream)
     whole = upstream.nearest(
         upstream.find(r"functions\.json" if layout == "processed" else "functions")
     )
     if upstream.splits_anew or not official:
         for path in whole or official.values():
-            yield from ((None, row) for row in _pairs(upstream, path))
+            yield from ((None, row) for row in _pairs(upstream, path, projects))
         return
     upstream.writer.notes.append(
         "These are the splits of Funcom's authors. The first study's files divide it otherwise."
     )
     if layout == "tokenized":
         for split, path in official.items():
-            yield from ((split, row) for row in _pairs(upstream, path))
+            yield from ((split, row) for row in _pairs(upstream, path, projects))
         return
     splits = upstream.lookup()
     for split, path in official.items():
         splits.update((id, split) for id, _ in _two_columns(upstream.use(path)))
-    for row in _pairs(upstream, whole[0]):
+    for row in _pairs(upstream, whole[0], projects):
         if split := splits.get(row["id"]):
             yield split, row
         else:
@@ -65,21 +65,27 @@ def _official_splits(upstream: Upstream) -> dict[str, Path]:
     return {split: each[0] for split, each in found.items() if each}
 
 
-def _pairs(upstream: Upstream, functions: Path) -> Iterator[Example]:
+def _projects(upstream: Upstream) -> Lookup | None:
+    if not (path := upstream.one("fid_pid")):
+        return None
+    projects = upstream.lookup()
+    projects.update(_two_columns(upstream.use(path)))
+    return projects
+
+
+def _pairs(upstream: Upstream, functions: Path, projects: Lookup | None) -> Iterator[Example]:
     is_raw = upstream.variant == "processed"
     comments = upstream.beside(functions, "comments" + plain_name(functions)[len("functions") :])
     read = json_members if is_raw else _two_columns
-    summaries, projects = upstream.lookup(), upstream.lookup()
+    summaries = upstream.lookup()
     unpaired = summaries.update(read(upstream.use(comments)))
-    if project_map := upstream.one("fid_pid"):
-        projects.update(_two_columns(upstream.use(project_map)))
     for id, code in read(upstream.use(functions)):
         summary = summaries.get(id)
         if not isinstance(summary, str) or not isinstance(code, str):
             raise DataError(f"{functions} and {comments} do not both hold text for the id {id}.")
         unpaired -= 1
         summary = first_sentence(summary) if is_raw else summary
-        project = (projects.get(id) or f"unknown-{id}") if project_map else None
+        project = (projects.get(id) or f"unknown-{id}") if projects else None
         yield example(id, code.strip(), summary, project=project)
     if unpaired:
         raise DataError(f"Files of unequal length: {functions} and {comments}. Get both again.")
