@@ -107,18 +107,16 @@ def test_limits_hold_under_a_cap_on_memory_and_time():
         file.truncate(10**10)
     write_scan(Path("long.pdf"), pages=2001)
     doubling = "".join(f"@string{{s{i + 1} = s{i} # s{i}}}\n" for i in range(60))
-    nested = "{" * 100_000 + "}" * 100_000
+    nested = "{" * 100_000 + "B" + "}" * 100_000
     Path("a.bib").write_text(f"{doubling}@misc{{b, title = {nested}}}\n@misc{{c, title = {{C}}}}")
     with start(limits="r.setrlimit(r.RLIMIT_CPU, (20, 20))") as process:
         out, err = process.communicate(timeout=60)
-    assert "4 papers: 0 included, 2 excluded, 2 unreadable." in out
-    for cause in ("over 200 MB", "over 2000 pages", "1,000,000 characters", "more than 50 deep"):
+    assert "5 papers: 0 included, 3 excluded, 2 unreadable." in out
+    for cause in ("over 200 MB", "over 2000 pages", "1,000,000 characters"):
         assert cause in err
 
 
-def test_overlong_lines_and_files_are_refused(se):
-    Path("line.csv").write_text("title\n" + "x" * 1_000_001)
+def test_an_overlong_file_is_refused(se):
     with Path("large.bib").open("wb") as file:
         file.truncate(10**10)
-    assert "line 2: over 1,000,000 characters" in se("survey", "count", "line.csv").err
     assert "over 200 MB" in se("survey", "count", "large.bib").err

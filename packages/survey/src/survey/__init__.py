@@ -5,8 +5,8 @@ from survey.errors import FetchError, SurveyError
 from survey.fetching.results import Download, Retrieval
 from survey.fetching.run import fetch
 from survey.papers import Evidence, Paper, Skipped, Survey
-from survey.reading.bibtex import to_bibtex
 from survey.suggestions import Suggestion, suggest
+from survey.tables.bibliography import to_bibtex
 
 __version__ = "0.1.0"
 

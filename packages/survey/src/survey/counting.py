@@ -12,9 +12,9 @@ from survey.labelling.keywords import read_keywords
 from survey.labelling.screening import Labels, Screener
 from survey.labelling.taxonomy import load_taxonomy
 from survey.papers import Paper, Progress, Skipped, Survey
-from survey.reading.bibliography import read_bibliography
 from survey.reading.discovery import discover
 from survey.reading.document import from_abstract
+from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, Extracted, extract
 from survey.reading.merging import Group, Pdf, merge
 from survey.reading.records import Record, title_key
@@ -51,7 +51,7 @@ def count(
     screener = Screener(known, as_keywords(keywords))
     rulings, remarks = read_decisions(Path(decisions)) if decisions else ([], [])
     files, exports = discover(as_paths(paths))
-    entries = {str(export): read_bibliography(export) for export in exports}
+    entries = {str(export): read_export(export) for export in exports}
     records = [e for found in entries.values() for e in found if isinstance(e, Record)]
 
     pdfs = []

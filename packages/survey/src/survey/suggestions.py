@@ -13,9 +13,9 @@ from survey.labelling.keywords import select
 from survey.labelling.matching import Matcher, fold
 from survey.labelling.taxonomy import Name, load_taxonomy
 from survey.papers import Progress
-from survey.reading.bibliography import read_bibliography
 from survey.reading.discovery import discover
 from survey.reading.document import Document, from_abstract
+from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, extract
 from survey.reading.merging import merge
 from survey.reading.records import Record
@@ -112,7 +112,7 @@ def _documents(
     paths: Sequence[Path], cache: Path | None, time_limit: float, progress: Progress | None
 ) -> Generator[Document, None, None]:
     files, exports = discover(paths)
-    records = [e for export in exports for e in read_bibliography(export) if isinstance(e, Record)]
+    records = [e for export in exports for e in read_export(export) if isinstance(e, Record)]
     seen: set[str | None] = set()
     for done, extracted in enumerate(extract(files, cache, time_limit), 1):
         if (document := extracted.document) and not {extracted.digest, fold(document.title)} & seen:

@@ -7,7 +7,7 @@ from typing import Any
 
 from survey.errors import FetchError, SurveyError
 from survey.fetching.web import SERVICES, Web
-from survey.reading.bibliography import make_entry
+from survey.reading.exports.entries import make_entry
 from survey.reading.records import Record
 from survey.reading.venues import Venue, known_venue, place_of_record, venues
 
@@ -79,7 +79,7 @@ def _dblp_row(info: dict[str, Any]) -> dict[str, str]:
         **{name: str(info.get(name, "")) for name in ("year", "doi", "volume", "number", "pages")},
         "key": info["key"],
         "title": info["title"].removesuffix("."),
-        "authors": ";".join(re.sub(r" \d{4}$", "", name) for name in names),
+        "authors": ";".join(re.sub(r" \d{4}$", "", name) for name in names) + ";",
         "venue": ", ".join(_several(info.get("venue"))),
         "url": next(iter(_several(info.get("ee"))), ""),
         "type": "article" if info.get("type") == "Journal Articles" else info.get("type", ""),
@@ -115,7 +115,7 @@ def _crossref_row(work: dict[str, Any], year: int) -> dict[str, str]:
         "title": "".join(work.get("title", [])[:1]),
         "subtitle": "".join(work.get("subtitle", [])[:1]),
         "journal": "".join(work.get("container-title", [])[:1]),
-        "authors": ";".join(people),
+        "authors": ";".join(people) + ";",
         "year": str(year),
         "type": "article" if work.get("type") == "journal-article" else "misc",
         "pages": work.get("page", ""),

@@ -11,13 +11,13 @@ from survey.counting import StrPath, as_paths
 from survey.errors import SurveyError
 from survey.fetching.results import Download, Retrieval
 from survey.papers import Progress
-from survey.reading.bibliography import read_bibliography
-from survey.reading.bibtex import write_records
+from survey.reading.exports import read_export
 from survey.reading.extraction import Reader
 from survey.reading.merging import merge
 from survey.reading.records import Record
 from survey.reading.textfiles import write_whole
 from survey.reading.venues import place_of_record
+from survey.tables.bibliography import write_records
 
 if TYPE_CHECKING:
     from survey.fetching.web import Web
@@ -48,10 +48,10 @@ def fetch(
     folder, files = Path(out), as_paths(exports)
     if bool(venue) != bool(years) or not (venue or files):
         raise SurveyError("Give a bibliography export, or both a venue and a year.")
-    entries = [entry for file in files for entry in read_bibliography(file)]
+    entries = [entry for file in files for entry in read_export(file)]
     with closing(Web()) as web:
         lists = [_list(web, venue, year, source, folder) for year in years] if venue else []
-        entries += [entry for file in lists for entry in read_bibliography(file)]
+        entries += [entry for file in lists for entry in read_export(file)]
         merged = (group.record() for group in merge(e for e in entries if isinstance(e, Record)))
         records = [r for r in merged if r and not (main_track and place_of_record(r).side_track)]
         downloads = _download(web, records, folder, retry, progress) if download else []
@@ -115,7 +115,7 @@ def _download(
     ]
     if gained:
         path = folder / _ABSTRACTS
-        earlier = read_bibliography(path) if path.exists() else []
+        earlier = read_export(path) if path.exists() else []
         groups = merge([*(e for e in earlier if isinstance(e, Record)), *gained])
         write_whole(path, write_records(filter(None, (g.record() for g in groups))).encode())
     return results

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from survey.errors import SurveyError
-from survey.reading.bibtex import OUTPUT_MARK
+from survey.tables.bibliography import OUTPUT_MARK
 
 # A folder's CSV files are read only when named: most are tables of something else.
-_FOUND_IN_FOLDERS = (".pdf", ".bib", ".ris")
+_FOUND_IN_FOLDERS = (".pdf", ".bib", ".ris", ".nbib", ".ciw", ".enw")
 _NOT_ENTERED = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 

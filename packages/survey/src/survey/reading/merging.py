@@ -11,7 +11,10 @@ from survey.reading.records import Record, name_parts, title_key
 from survey.reading.venues import Place
 
 _SAME_TITLE = 95  # of 100; allows for a dropped article or a misread letter
+_RELATED_TITLE = 70  # the same for titles that share a DOI; allows for a missing subtitle
 _SHORTEST_TELLING_TITLE = 20
+# Only titles such as "Introduction" have more papers. Comparing all pairs of them would take hours.
+_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Pdf:
     place: Place = field(default_factory=Place)
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     records: list[Record] = field(default_factory=list)
     pdfs: list[Pdf] = field(default_factory=list)
@@ -36,10 +39,11 @@ class Group:
         """The published record, its gaps filled from the others."""
         if not self.records:
             return None
-        best, *others = sorted(self.records, key=lambda r: (r.is_preprint, not r.doi, not r.year))
+        best, *others = sorted(self.records, key=_rank)
         for other in others:
             best = replace(
                 best,
+                title=best.title or other.title,
                 authors=best.authors or other.authors,
                 year=best.year or other.year,
                 container=best.container or other.container,
@@ -54,7 +58,7 @@ class Group:
 def merge(records: Iterable[Record], pdfs: Iterable[Pdf] = ()) -> list[Group]:
     index = _Index()
     # Records with a DOI go first, so that one without cannot come between two that share it.
-    for record in sorted(records, key=lambda record: record.doi is None):
+    for record in sorted(records, key=lambda record: (record.doi is None, not record.title)):
         index.add_record(record)
     index.record_titles = list(index.by_title)
     for pdf in pdfs:
@@ -67,19 +71,30 @@ class _Index:
         self.groups: list[Group] = []
         self.record_titles: list[str] = []
         self.by_title: dict[str, list[Group]] = defaultdict(list)
-        self._by_doi: dict[str | None, Group] = {}
+        self._titled: set[tuple[str, Group]] = set()
+        self._copies: dict[tuple[object, ...], Group] = {}
+        self._by_doi: dict[str | None, list[Group]] = defaultdict(list)
         self._by_digest: dict[str | None, Group] = {}
-        self._by_file_name: dict[str, list[Group]] = defaultdict(list)
+        self._by_file_name: dict[str, set[Group]] = defaultdict(set)
 
     def add_record(self, record: Record) -> None:
         key = title_key(record.title)
-        alike = (g for g in self.by_title[key] if all(_agree(record, r) for r in g.records))
-        group = self._by_doi.get(record.doi) or next(alike, None) or self._new_group()
+        identity = (key or record.abstract, record.doi or (record.authors, record.year))
+        group = self._copies.get(identity) or self._group_of(record, key) or self._new_group()
         group.records.append(record)
+        self._copies[identity] = group
         self._register(group, key, record.doi)
         for name in re.findall(r"[^/\\:;]+\.pdf", record.details.get("file", "").lower()):
-            if not any(other is group for other in self._by_file_name[name]):
-                self._by_file_name[name].append(group)
+            self._by_file_name[name].add(group)
+
+    def _group_of(self, record: Record, key: str) -> Group | None:
+        for group in self._by_doi[record.doi][-_MOST_COMPARED:]:
+            if not _only_share_a_doi(record, group.records[0]):
+                return group
+        for group in self.by_title.get(key, [])[-_MOST_COMPARED:]:
+            if all(_agree(record, other) for other in group.records[:_MOST_COMPARED]):
+                return group
+        return None
 
     def add_pdf(self, pdf: Pdf) -> None:
         group = self._by_digest.get(pdf.digest) or self._match(pdf) or self._new_group()
@@ -92,15 +107,19 @@ class _Index:
     def _match(self, pdf: Pdf) -> Group | None:
         key = title_key(pdf.title)
         # A first page may also print the DOI of an earlier version, or one left in a template.
-        by_doi = self._by_doi.get(pdf.doi)
-        if by_doi and _shares_words(pdf, by_doi):
-            return by_doi
+        by_doi = self._by_doi[pdf.doi]
+        if group := next((group for group in by_doi if _shares_words(pdf, group)), None):
+            return group
         groups = self.by_title.get(key) or self.by_title.get(self._nearest_title(pdf, key), [])
         fitting = [group for group in groups if _may_hold(group, pdf)]
         if fitting:
             return min(fitting, key=lambda g: all(r.year != pdf.place.year for r in g.records))
-        attached = self._by_file_name.get(pdf.path.name.lower(), [])
-        return attached[0] if len(attached) == 1 else by_doi if by_doi and by_doi.records else None
+        attached = list(self._by_file_name[pdf.path.name.lower()])
+        if len(attached) == 1:
+            return attached[0]
+        # A chapter's DOI may be its book's, and so that of other chapters.
+        listed = [g for g in by_doi if g.records and g.records[0].type != "incollection"]
+        return listed[0] if len(listed) == 1 else None
 
     def _nearest_title(self, pdf: Pdf, key: str) -> str:
         if not self.record_titles or not key:
@@ -121,15 +140,39 @@ class _Index:
         return self.groups[-1]
 
     def _register(self, group: Group, key: str, doi: str | None) -> None:
-        if key and not any(other is group for other in self.by_title[key]):
+        if key and (key, group) not in self._titled:
+            self._titled.add((key, group))
             self.by_title[key].append(group)
-        if doi:
-            self._by_doi.setdefault(doi, group)
+        if doi and group not in self._by_doi[doi][-_MOST_COMPARED:]:
+            self._by_doi[doi].append(group)
+
+
+def _rank(record: Record) -> tuple[bool, ...]:
+    return record.is_preprint, not record.doi, not record.year
+
+
+def _only_share_a_doi(a: Record, b: Record) -> bool:
+    """Chapters may carry their book's DOI. But a translated title keeps its authors."""
+    from rapidfuzz import fuzz, utils
+
+    if not (a.title and b.title):
+        return False
+    if fuzz.token_set_ratio(a.title, b.title, processor=utils.default_process) >= _RELATED_TITLE:
+        return _have_other_authors(a, b) and title_key(a.title) != title_key(b.title)
+    if "incollection" in (a.type, b.type):
+        return True
+    if a.authors and b.authors:
+        return _have_other_authors(a, b)
+    return min(len(title_key(a.title)), len(title_key(b.title))) >= _SHORTEST_TELLING_TITLE
+
+
+def _have_other_authors(a: Record, b: Record) -> bool:
+    return bool(a.authors and b.authors and not name_parts(a.authors) & name_parts(b.authors))
 
 
 def _agree(a: Record, b: Record) -> bool:
     """Whether two records with one title are one paper, or a preprint and its publication."""
-    if a.authors and b.authors and not name_parts(a.authors) & name_parts(b.authors):
+    if _have_other_authors(a, b):
         return False
     if a.is_preprint or b.is_preprint:
         return True

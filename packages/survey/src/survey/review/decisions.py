@@ -11,7 +11,8 @@ from typing import Any
 from survey.errors import SurveyError
 from survey.papers import Paper
 from survey.reading.records import find_doi, title_key
-from survey.reading.textfiles import read_table, read_text
+from survey.reading.sheets import read_sheet
+from survey.reading.textfiles import read_text
 from survey.reading.venues import known_venue
 
 FORMAT = 1
@@ -46,12 +47,9 @@ def read_decisions(path: Path) -> tuple[list[Decision], list[str]]:
             f"{path} has format {version[1]}, and this release reads up to format {FORMAT}."
             " Upgrade t4se."
         )
-    table = read_table(path, text, lambda names: "paper" in names and len(names) > 1)
-    if table is None:
-        raise SurveyError(
-            f"{path} has no header. It needs `paper` and any of: {', '.join(_COLUMNS[1:])}."
-        )
-    header, rows = table
+    needs = f"has no header. It needs `paper` and any of: {', '.join(_COLUMNS[1:])}"
+    sheet = read_sheet(path, lambda names: "paper" in names and len(names) > 1, needs)
+    header, rows = sheet.names, [(line, sheet.named(cells)) for line, cells in sheet.rows]
     others = [c for c in header if c not in _COLUMNS and any(row.get(c) for _, row in rows)]
     for column in others:
         if meant := get_close_matches(column, [c for c in _COLUMNS if c not in header], 1, 0.7):
