@@ -125,13 +125,16 @@ def _run(
     if options.out:
         check_destination(options.out)
 
-    if options.dry_run:
-        study_printing.show_forecast(
-            study, studies.forecast(study, compute=compute), options.as_json
-        )
+    if options.dry_run or options.measure:
+        budget = None
+        if options.measure:
+            with progress() as show_progress:
+                budget = studies.measure_budget(study, progress=show_progress, notify=warn)
+        forecast = studies.forecast(study, compute=compute)
+        study_printing.show_forecast(study, forecast, budget, options.as_json)
         return
     with progress() as show_progress:
-        outcome = studies.run_study(study, compute=compute, progress=show_progress)
+        outcome = studies.run_study(study, compute=compute, progress=show_progress, notify=warn)
     if options.out:
         outcome = studies.write_bundle(outcome, options.out)
     report = build_report(outcome, literature)

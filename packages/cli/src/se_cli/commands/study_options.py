@@ -53,6 +53,18 @@ class StudyOptions:
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the cells and what they need. Do nothing.")
     ] = False
+    measure: Annotated[
+        bool,
+        Option(
+            "--measure", help="A dry run that times real steps, for the hours, memory and disk."
+        ),
+    ] = False
+    device: Annotated[
+        str | None, Option(help="auto (the default), cpu, or cuda to stop if no GPU can be used.")
+    ] = None
+    mirrors: Annotated[
+        Path | None, Option(help="A TOML file of other places for the datasets' files.")
+    ] = None
     out: Annotated[Path | None, Option(help="Write a bundle with the report to this folder.")] = (
         None
     )
@@ -76,6 +88,8 @@ class StudyOptions:
             "metrics": self.metric,
             "seeds": _seeds(self.seeds) if self.seeds is not None else None,
             "limit": self.limit,
+            "device": self.device,
+            "mirrors": self.mirrors,
         }
         return assignments(self.settings) | {key: value for key, value in given.items() if value}
 

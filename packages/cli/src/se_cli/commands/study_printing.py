@@ -5,10 +5,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from se_cli.commands.terminal import print_json, print_table, say, size_text, warn
-from se_cli.report.table import Table
+from se_cli.report.table import Table, Value
 
 if TYPE_CHECKING:
     from se_cli.report.study.sections import Report
+    from se_cli.study.budget import Budget
     from se_cli.study.definition import Study
     from se_cli.study.dry_run import Forecast
 
@@ -45,7 +46,9 @@ def show_report(report: "Report", as_json: bool) -> None:
         say(notice)
 
 
-def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
+def show_forecast(
+    study: "Study", forecast: "Forecast", budget: "Budget | None", as_json: bool
+) -> None:
     cells = [
         {
             "task": cell.task,
@@ -55,14 +58,18 @@ def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
             "test": cell.test.name,
             "seed": cell.seed,
             "fold": cell.fold,
+            "steps": steps,
             "state": _STATES[need],
             "settings": cell.settings(),
         }
-        for cell, need in zip(forecast.cells, forecast.needs, strict=True)
+        for cell, need, steps in zip(forecast.cells, forecast.needs, forecast.steps, strict=True)
     ]
     if as_json:
         downloads = list(map(dataclasses.asdict, forecast.downloads))
         plan = {"cells": cells, "comparisons": [], "trainings": forecast.trainings}
+        if budget:
+            totals = ("hours", "peak_memory_bytes", "disk_bytes")
+            plan["budget"] = dataclasses.asdict(budget) | {t: getattr(budget, t) for t in totals}
         print_json({"title": study.title, "preset": study.preset, **plan, "downloads": downloads})
         return
 
@@ -74,6 +81,41 @@ def show_forecast(study: "Study", forecast: "Forecast", as_json: bool) -> None:
     rows = [[cell[key] for key in columns] for cell in cells]
     headings = [key.capitalize() for key in columns]
     print_table(Table("plan", f"{study.title}: plan", headings, rows, [summary]))  # type: ignore[arg-type]
+    _show_downloads(forecast)
+    if budget:
+        _show_budget(budget)
+
+
+def _show_budget(budget: "Budget") -> None:
+    device = budget.device
+    notes = [
+        f"In all about {_hours(budget.hours)} on one {device.name}, "
+        f"{size_text(budget.peak_memory_bytes)} of its {size_text(device.memory_bytes)} of memory, "
+        f"and {size_text(budget.disk_bytes)} of the {size_text(budget.free_disk_bytes)} of free "
+        "disk.",
+        "Early stopping and short answers make a study quicker. Loading, saving and scoring are "
+        "not counted.",
+    ]
+    if budget.disk_bytes > budget.free_disk_bytes:
+        notes.append("The disk is too small. Set SE_HOME to a folder on a larger one.")
+    if device.warning:
+        notes.append(device.warning)
+    rows: list[list[Value]] = [
+        [
+            *(each.what, each.label, each.examples, each.steps, _hours(each.hours)),
+            *(size_text(each.peak_memory_bytes), size_text(each.kept_bytes)),
+        ]
+        for each in budget.expenses
+    ]
+    columns = ["To", "What", "Examples", "Steps", "Time", "Memory", "Disk"]
+    print_table(Table("budget", "Forecast from measured steps", columns, rows, notes))
+
+
+def _hours(hours: float) -> str:
+    return f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+
+
+def _show_downloads(forecast: "Forecast") -> None:
     if not forecast.downloads:
         say("Nothing to download.")
         return

@@ -1,6 +1,7 @@
 """Plan, run and verify studies, from the command line or from a notebook."""
 
 from se_cli.errors import StudyError
+from se_cli.study.budget import measure_budget
 from se_cli.study.bundle import read_bundle, verify, write_bundle
 from se_cli.study.compute import Compute
 from se_cli.study.definition import built_in, load_study
@@ -17,6 +18,7 @@ __all__ = [
     "built_in",
     "forecast",
     "load_study",
+    "measure_budget",
     "read_bundle",
     "run_study",
     "verify",

@@ -64,13 +64,13 @@ def no_progress(label: str, done: int, total: int | None) -> None:
 
 @contextmanager
 def runner(
-    compute: Compute, *, small_models: bool, logs: Path, progress: Progress
+    compute: Compute, *, small_models: bool, on_gpus: bool, logs: Path, progress: Progress
 ) -> Iterator[Runner]:
     if compute.cluster:
         yield _cluster_runner(compute.cluster, compute.cluster_options, logs)
         return
     # A small model cannot keep several cores busy, and a large one can.
-    count = compute.jobs or len(gpus()) or (cores() if small_models else 1)
+    count = compute.jobs or (on_gpus and len(gpus())) or (cores() if small_models else 1)
     if count == 1:
         yield lambda jobs: (job(progress) for job in jobs)
         return

@@ -52,6 +52,16 @@ class Sample:
         return (row for row in self.dataset.read(self.split) if function_id(row) in chosen)
 
 
+def is_unverified(dataset: Dataset) -> bool:
+    """Whether any of it came from a mirror, with no published checksum to vouch for it."""
+
+    def doubtful(origin: Mapping[str, Any]) -> bool:
+        own = origin.get("mirror", {}).get("published") is False
+        return own or any(map(doubtful, origin.get("parts", ())))
+
+    return doubtful(dataset.origin)
+
+
 def function_id(example: Mapping[str, Any]) -> str:
     return str(example.get("meta", {}).get("hunk_of", example["id"]))
 
@@ -63,6 +73,7 @@ class Datasets:
     store: Store
     build: bool = True
     progress: Progress = no_progress
+    mirrors: Mapping[str, Mapping[str, datasets_se.Mirror]] = field(default_factory=dict)
     _found: dict[str, Dataset | None] = field(default_factory=dict)
     _hashes: dict[str, str] = field(default_factory=dict)
 
@@ -71,33 +82,44 @@ class Datasets:
             self._found[repr(data)] = self._find(data)
         return self._found[repr(data)]
 
+    def has(self, source: Data) -> bool:
+        """Whether the store holds a dataset that is made from no other."""
+        return self.store.has(self._key(source, []))
+
     def _find(self, data: Data) -> Dataset | None:
         if data.step == "folder":
             return datasets_se.load(data.paths["folder"])
         inputs = [found for each in data.inputs if (found := self.find(each))]
         if len(inputs) < len(data.inputs):
             return None
-        settings = {
+        key = self._key(data, inputs)
+        if not (self.build or self.store.has(key)):
+            return None
+        folder = self.store.ensure(key, lambda work: self._make(data, inputs, work / _DATASET))
+        return datasets_se.load(folder / _DATASET)
+
+    def _key(self, data: Data, inputs: list[Dataset]) -> Key:
+        settings: dict[str, Any] = {
             "name": data.name,
             "step": data.step,
             "options": data.options,
             "files": {role: self._content(path, data) for role, path in data.paths.items()},
             "inputs": [[each.name, each.task, each.language, each.hashes] for each in inputs],
         }
-        key = Key("data", f"{data.name} ({data.step})", settings)
-        if not (self.build or self.store.has(key)):
-            return None
-        folder = self.store.ensure(key, lambda work: self._make(data, inputs, work / _DATASET))
-        return datasets_se.load(folder / _DATASET)
+        if data.step == "build" and not data.paths and self._is_mirrored(data.name):
+            settings["source"] = datasets_se.source_fingerprint(data.name, mirrors=self.mirrors)
+        return Key("data", f"{data.name} ({data.step})", settings)
+
+    def _is_mirrored(self, name: str) -> bool:
+        return bool(self.mirrors.keys() & {name, *datasets_se.catalogue()[name].parts})
 
     def _make(self, data: Data, inputs: list[Dataset], out: Path) -> None:
         shutil.rmtree(out, ignore_errors=True)
         options, progress = data.options, self.progress
         match data.step:
             case "build":
-                datasets_se.build(
-                    data.name, out, source=data.paths.get("source"), progress=progress
-                )
+                copy, mirrors = data.paths.get("source"), self.mirrors
+                datasets_se.build(data.name, out, source=copy, mirrors=mirrors, progress=progress)
             case "mine":
                 name = data.name
                 datasets_se.mine(data.paths["tree"], out, name=name, progress=progress, **options)

@@ -1,5 +1,6 @@
 """Reading a study file, and laying a preset under it and the caller's overrides over it."""
 
+import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+import datasets_se
 from se_cli.errors import StudyError
-from se_cli.study.schema import FORMAT, PRESETS, Layer, StudyFile, Task
+from se_cli.study.schema import FORMAT, PRESETS, Layer, StudyFile, Task, WantedDevice
 
 _HERE = Path(__file__).parent
 _MERGED_BY_KEY = ("datasets", "decoding", "model_options")
@@ -45,6 +47,14 @@ class Study:
     experiments: Sequence[Experiment]
     optional_conditions: bool = False
     real_study: str = "the same study with the paper preset"  # what a demonstration points to
+
+    @property
+    def device(self) -> WantedDevice:
+        return self.experiments[0].settings.device
+
+    def mirrors(self) -> Mapping[str, Mapping[str, datasets_se.Mirror]]:
+        path = self.experiments[0].settings.mirrors or os.environ.get("SE_MIRRORS")
+        return datasets_se.read_mirrors(path) if path else {}
 
 
 def built_in(name: str) -> Path:
@@ -84,6 +94,9 @@ def load_study(
     for each in (each for each in file.task if task in (None, each)):
         layers = [layer for source in sources for layer in _applying(source, {each, preset})]
         experiments.append(Experiment(each, _merge(layers), layers, data_folder))
+    for key in ("device", "mirrors"):
+        if len({getattr(each.settings, key) for each in experiments}) > 1:
+            raise StudyError(f"{path}: {key} holds for the whole study, and not for one task.")
     title = experiments[0].settings.title or path.stem
     return Study(title, preset, experiments, optional_conditions)
 

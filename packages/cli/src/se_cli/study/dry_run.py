@@ -1,6 +1,6 @@
 """A dry run: what a study would reuse, train and download. It builds and fetches nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,8 @@ from se_cli.study.compute import Compute
 from se_cli.study.data import Datasets
 from se_cli.study.definition import Study
 from se_cli.study.plan import Cell, Trained, plan
-from se_cli.study.recipes import Data
+from se_cli.study.preflight import sources_to_build
+from se_cli.study.recipes import Data, changes
 from se_cli.study.run import timing_hardware
 from se_cli.study.store import Store
 from se_cli.study.work import Work, bind
@@ -31,6 +32,7 @@ class Forecast:
     needs: Sequence[Need]  # for each cell
     trainings: int
     downloads: Sequence[Download]
+    steps: Sequence[int | None] = ()  # of each cell's training, where its data's size is known
 
 
 def forecast(
@@ -40,7 +42,8 @@ def forecast(
     cells = plan(study)
     names = dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained))
     models = {name: models_se.describe(name, offline=True) for name in names}
-    datasets, machine = Datasets(store, build=False), timing_hardware(compute or Compute())
+    datasets = Datasets(store, build=False, mirrors=study.mirrors())
+    machine = timing_hardware(study, compute or Compute())
     works = [bind(cell, datasets, models, machine) for cell in cells]
     needs = [_need(cell, work, store) for cell, work in zip(cells, works, strict=True)]
 
@@ -58,9 +61,13 @@ def forecast(
         for name, info in models.items()
         if info.checkpoint and info.download_bytes != 0 and name in trainings.values()
     ]
-    wanted = (data for cell in cells for data in (*cell.train, cell.test))
-    downloads += [download for data in wanted for download in _downloads(data, datasets)]
-    return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)))
+    downloads += [
+        Download("dataset", data.name, datasets_se.catalogue()[data.name].download_bytes)
+        for data in sources_to_build(cells, datasets)
+        if not data.paths
+    ]
+    steps = [_steps(cell, datasets) for cell in cells]
+    return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)), steps)
 
 
 def _need(cell: Cell, work: Work | None, store: Store) -> Need:
@@ -73,8 +80,24 @@ def _need(cell: Cell, work: Work | None, store: Store) -> Need:
     return "timing" if work and store.has(work.predictions.key) else "predictions"
 
 
-def _downloads(data: Data, datasets: Datasets) -> Iterator[Download]:
-    if data.step == "build" and not data.paths and not datasets.find(data):
-        yield Download("dataset", data.name, datasets_se.catalogue()[data.name].download_bytes)
-    for part in data.inputs:
-        yield from _downloads(part, datasets)
+def _steps(cell: Cell, datasets: Datasets) -> int | None:
+    if not isinstance(cell.system, Trained):
+        return None
+    total = 0
+    for stage in cell.system.stages:
+        if (size := _training_size(stage.data, datasets)) is None:
+            return None
+        total += models_se.training_steps(min(size, cell.limit or size), stage.settings)
+    return total
+
+
+def _training_size(data: Data, datasets: Datasets) -> int | None:
+    """Of data that is not made yet, the catalogue's size, unless a step would change it."""
+    if found := datasets.find(data):
+        return found.splits.get("train")
+    if data.step == "build" and not data.paths:
+        return datasets_se.split_sizes(data.name).get("train")
+    if data.step != "transform" or changes(data.options).keys() & {"fold", "representation"}:
+        return None
+    size = _training_size(data.inputs[0], datasets)
+    return size and round(size * data.options.get("fraction", 1))

@@ -35,6 +35,7 @@ class Cost(Record):
     device: str
     training_seconds: float
     parameters: int
+    search: str = ""  # whose beam search decoded: "se" or "generate()"
 
 
 class CellEvidence(Record):
@@ -62,6 +63,7 @@ class CellEvidence(Record):
     train_sizes: list[int] = []  # the examples that each stage of training had
     test_size: int  # of the whole test split, of which the references may be a sample
     synthetic: bool
+    unverified_data: list[str] = []  # from a mirror, and not known to be the published data
     provenance: dict[str, Any] = {}
     warnings: list[str] = []
     cost: Cost | None = None
@@ -70,6 +72,12 @@ class CellEvidence(Record):
     @property
     def files(self) -> list[Path]:
         return [path for path in (self.references, self.predictions) if path]
+
+    @property
+    def devices(self) -> list[dict[str, Any]]:
+        """What torch really used, in each stage that recorded it."""
+        stages = [*self.provenance.get("trainings", ()), self.provenance.get("predictions") or {}]
+        return [device for stage in stages if (device := stage.get("result", {}).get("ran_on"))]
 
     @property
     def label(self) -> str:

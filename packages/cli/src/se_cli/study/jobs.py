@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+import models_se
 from se_cli.study.compute import Compute, Failures, Job, Progress, Runner, in_processes, runner
 from se_cli.study.stages import Chatting, Decoding, Profiling, Training
 from se_cli.study.store import Store
@@ -40,7 +42,13 @@ def failure_of(work: Work, failures: Failures) -> str | None:
 
 
 def make_missing(
-    works: Sequence[Work], store: Store, compute: Compute, *, small_models: bool, progress: Progress
+    works: Sequence[Work],
+    store: Store,
+    compute: Compute,
+    *,
+    small_models: bool,
+    on_gpus: bool,
+    progress: Progress,
 ) -> Failures:
     failures: Failures = {}
     missing = [work for work in works if not store.has(work.predictions.key)]
@@ -55,7 +63,8 @@ def make_missing(
 
     logs = store.root / "logs"
     depth = max((len(work.training.chain) for work in missing if work.training), default=0)
-    with runner(compute, small_models=small_models, logs=logs, progress=progress) as run_jobs:
+    running = partial(runner, compute, on_gpus=on_gpus, logs=logs, progress=progress)
+    with running(small_models=small_models) as run_jobs:
         # A model that starts from another waits for a later round, so no job idles on a lock.
         for round_ in range(depth):
             healthy = [work for work in missing if not failure_of(work, failures)]
@@ -68,13 +77,14 @@ def make_missing(
     def one_by_one(jobs: Sequence[Job]) -> Iterator[Failures]:
         """A timing needs the machine to itself, and a peak of memory needs a fresh process."""
         for job in jobs:
+            models_se.release_memory()
             with in_processes(1, progress) as run_alone:
                 yield from run_alone([job])
 
     costs = {w.cost.key.id: w.cost for w in works if w.cost and not failure_of(w, failures)}
     timings = [[cost] for cost in costs.values() if not store.has(cost.key)]
     if compute.cluster:
-        with runner(compute, small_models=False, logs=logs, progress=progress) as run_jobs:
+        with running(small_models=False) as run_jobs:
             run(run_jobs, "Timings", timings)
     else:
         run(one_by_one, "Timings", timings)

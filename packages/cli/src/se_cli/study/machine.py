@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -21,7 +22,7 @@ def cores() -> int:
 
 @cache
 def gpus() -> dict[str, str]:
-    """The name of each usable NVIDIA GPU, by its value for CUDA_VISIBLE_DEVICES."""
+    """The name of each NVIDIA GPU that the driver shows, by its value for CUDA_VISIBLE_DEVICES."""
     if not shutil.which("nvidia-smi"):
         return {}
     query = ["nvidia-smi", "--query-gpu=index,uuid,name", "--format=csv,noheader"]
@@ -37,11 +38,13 @@ def gpus() -> dict[str, str]:
     return {handle: names.get(handle, "GPU") for handle in handles if handle not in ("", "-1")}
 
 
+def hardware(device: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The processor, and the card only if `device`, which torch chose, is one."""
+    used = [device["name"]] if device and device["kind"] == "cuda" else []
+    return {"cpu": _processor(), "cores": cores(), "gpus": used}
+
+
 @cache
-def hardware() -> dict[str, Any]:
-    return {"cpu": _processor(), "cores": cores(), "gpus": sorted(gpus().values())}
-
-
 def _processor() -> str:
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():

@@ -12,7 +12,7 @@ from se_cli.errors import StudyError
 from se_cli.study.definition import Experiment, Study
 from se_cli.study.evidence import BEAM_ACCURACY, metric_at
 from se_cli.study.recipes import Data, Names
-from se_cli.study.schema import Condition, Predictions, Task
+from se_cli.study.schema import Condition, Predictions, Task, WantedDevice
 
 _NOT_DECODED = ("bug-detection", "code-search")
 
@@ -32,6 +32,7 @@ class Trained:
     select: str
     decoding: DecodeSettings
     profile: bool
+    device: WantedDevice
 
 
 @dataclass(frozen=True)
@@ -196,6 +197,7 @@ def _trained_cell(
         select=settings.select,
         decoding=DecodeSettings(**settings.decoding | condition.decoding),
         profile=settings.profile,
+        device=settings.device,
     )
     return _cell(experiment, condition, model, system, seed, fold)
 

@@ -1,7 +1,8 @@
 """Running a study: data, training, predictions, then scores. A rerun does only what is missing."""
 
+import dataclasses
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,12 +13,13 @@ from se_cli.errors import StudyError
 from se_cli.files import file_hash, value_hash, write_json
 from se_cli.study.analysis import analyse
 from se_cli.study.compute import Compute, Failures, Progress, no_progress
-from se_cli.study.data import Datasets
+from se_cli.study.data import Datasets, is_unverified
 from se_cli.study.definition import Study
 from se_cli.study.evidence import CellEvidence, Cost, Evidence, metric_at
 from se_cli.study.jobs import failure_of, make_missing
-from se_cli.study.machine import hardware
-from se_cli.study.plan import Trained, plan
+from se_cli.study.machine import gpus, hardware
+from se_cli.study.plan import plan
+from se_cli.study.preflight import check_needs
 from se_cli.study.references import REFERENCES, References
 from se_cli.study.results import Outcome, Results
 from se_cli.study.stages import PREDICTIONS, Chatting, Importing
@@ -33,20 +35,22 @@ def run_study(
     store: Store | None = None,
     compute: Compute | None = None,
     progress: Progress = no_progress,
+    notify: Callable[[str], None] = lambda message: None,
 ) -> Outcome:
-    """Run what the store lacks, and score it all. A failed cell is a hole with a reason."""
+    """Run what the store lacks, and score it all. A failed cell is a hole with a reason.
+
+    `notify` hears which device will be used, and any warning about it, before the training.
+    """
     store, compute = store or Store.default(), compute or Compute()
-    cells = plan(study)
-    names = dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained))
-    models = {name: models_se.describe(name) for name in names}
-    datasets = Datasets(store, progress=progress)
-    machine = timing_hardware(compute)
-    works = [work for cell in cells if (work := bind(cell, datasets, models, machine))]
+    works, models = bound_cells(study, store, compute, progress)
     references = shared_references(works)
     signatures = _try_scoring(works, references, store)
 
     small = all(info.checkpoint is None for info in models.values())
-    failures = make_missing(works, store, compute, small_models=small, progress=progress)
+    on_gpus = _announce_device(study, works, store, compute, notify)
+    failures = make_missing(
+        works, store, compute, small_models=small, on_gpus=on_gpus, progress=progress
+    )
 
     recorder = _Recorder(store, models, failures)
     evidence = Evidence(
@@ -60,11 +64,40 @@ def run_study(
     return Outcome(store.root, evidence, _scores(evidence, signatures, store, progress))
 
 
-def timing_hardware(compute: Compute) -> Mapping[str, Any]:
+def bound_cells(
+    study: Study, store: Store, compute: Compute, progress: Progress
+) -> tuple[list[Work], dict[str, models_se.ModelInfo]]:
+    """The cells with their data made, and what each model's name stands for."""
+    cells = plan(study)
+    datasets = Datasets(store, progress=progress, mirrors=study.mirrors())
+    models = check_needs(cells, datasets)
+    machine = timing_hardware(study, compute)
+    return [work for cell in cells if (work := bind(cell, datasets, models, machine))], models
+
+
+def timing_hardware(study: Study, compute: Compute) -> Mapping[str, Any]:
     """A cluster's nodes are known only by what is asked of them."""
-    return (
-        {"cluster": compute.cluster, **compute.cluster_options} if compute.cluster else hardware()
-    )
+    if compute.cluster:
+        return {"cluster": compute.cluster, "device": study.device, **compute.cluster_options}
+    if gpus() and any(each.settings.profile for each in study.experiments):
+        return hardware(dataclasses.asdict(models_se.choose_device(study.device)))
+    return hardware()
+
+
+def _announce_device(
+    study: Study,
+    works: Sequence[Work],
+    store: Store,
+    compute: Compute,
+    notify: Callable[[str], None],
+) -> bool:
+    """Whether this machine's GPUs will be used. A study with no model to run loads no torch."""
+    stages = (stage for work in works if work.training for stage in (work.predictions, work.cost))
+    if compute.cluster or all(store.has(stage.key) for stage in stages if stage):
+        return False
+    device = models_se.choose_device(study.device)
+    notify(f"Warning: {device.warning}" if device.warning else f"Running on {device.name}.")
+    return device.kind == "cuda"
 
 
 def _try_scoring(
@@ -177,6 +210,7 @@ class _Recorder:
             train_sizes=[sample.size for sample in work.trained_on] if chain else [],
             test_size=self.store.manifest(shared.key)["result"]["test_size"],
             synthetic=any(dataset.synthetic for dataset in datasets),
+            unverified_data=list(dict.fromkeys(d.name for d in datasets if is_unverified(d))),
             provenance=provenance,
             warnings=[
                 text

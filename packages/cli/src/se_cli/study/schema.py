@@ -29,6 +29,7 @@ Task = Literal[
 ]
 Language = Literal["c", "java", "python"]
 Preset = Literal["quick", "paper"]
+WantedDevice = Literal["auto", "cpu", "cuda"]
 TASKS: tuple[Task, ...] = get_args(Task)
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 
@@ -222,6 +223,8 @@ class Layer(_Table):
     slices: Names = []
     profile: bool = False
     axis: str = ""
+    device: WantedDevice = "auto"
+    mirrors: Location | None = None
 
     when: dict[Task | Preset, "Layer"] = {}
 

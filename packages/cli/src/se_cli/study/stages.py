@@ -2,11 +2,13 @@
 
 import dataclasses
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import evalkit
 import models_se
@@ -16,8 +18,10 @@ from se_cli.predictions import write_predictions
 from se_cli.study.compute import Progress
 from se_cli.study.data import Sample
 from se_cli.study.evidence import metric_at
+from se_cli.study.identity import deciding
 from se_cli.study.outside import read_predictions
 from se_cli.study.plan import chat_identity
+from se_cli.study.schema import WantedDevice
 from se_cli.study.scored_form import lexed_functions, scored_predictions, scored_references
 from se_cli.study.store import Key, Store
 
@@ -32,6 +36,19 @@ def _labelled(progress: Progress, subject: str) -> Progress:
     return lambda label, done, total: progress(f"{subject}: {label}", done, total)
 
 
+def _ran_on(wanted: WantedDevice) -> dict[str, Any]:
+    """Asked in the process that does the work, which may be on another machine."""
+    return {"ran_on": dataclasses.asdict(models_se.choose_device(wanted))}
+
+
+def _other_hub(spec: ModelSpec) -> dict[str, str]:
+    """A server in the Hub's place can give any weights under a published name."""
+    host = urlsplit(os.environ.get("HF_ENDPOINT", "")).hostname
+    if host in (None, "huggingface.co") or Path(spec.name).expanduser().is_dir():
+        return {}
+    return {"hub": str(host)} if models_se.describe(spec.name, offline=True).checkpoint else {}
+
+
 @dataclass(frozen=True)
 class Training:
     task: str
@@ -44,16 +61,17 @@ class Training:
     select: str
     language: str | None
     after: "Training | None"
+    device: WantedDevice
 
     @cached_property
     def key(self) -> Key:
         settings = {
             "task": self.task,
-            "model": dataclasses.asdict(self.spec),
+            "model": deciding(self.spec),
             "revision": self.revision,
             "train": self.train.identity,
             "valid": None if self.select == "last" else self.valid.identity,
-            "training": dataclasses.asdict(self.settings),
+            "training": deciding(self.settings),
             "select": self.select,
             "start_from": self.after.key.id if self.after else None,
         }
@@ -76,10 +94,15 @@ class Training:
                 validate=self._validator(valid) if valid and self.select != "loss" else None,
                 start_from=self.after.make(store, progress) if self.after else None,
                 progress=_labelled(progress, self.key.label),
+                device=self.device,
             )
-            return dataclasses.asdict(result)
+            return dataclasses.asdict(result) | _ran_on(self.device) | _other_hub(self.spec)
 
         return store.ensure(self.key, train) / _MODEL
+
+    def load(self, store: Store, progress: Progress) -> models_se.TrainedModel:
+        folder, trust = self.make(store, progress), self.spec.trust_remote_code
+        return models_se.load(folder, trust_remote_code=trust, device=self.device)
 
     def _validator(self, valid: Sequence[Row]) -> Callable[[Sequence[Row]], float]:
         references, metric = valid[: self.settings.validation_size], metric_at(self.select, 1)
@@ -99,7 +122,7 @@ class Decoding:
         settings = {
             "model": self.training.key.id,
             "test": self.test.identity,
-            "decoding": dataclasses.asdict(self.settings),
+            "decoding": deciding(self.settings),
             "whole_functions": self.whole_functions,
         }
         return Key("predictions", f"{self.training.key.label}, for {self.test_name}", settings)
@@ -108,13 +131,14 @@ class Decoding:
         examples = list(self.test)
 
         def decode(missing: Sequence[Any]) -> Iterable[Row]:
-            model = models_se.load(self.training.make(store, progress))
+            model = self.training.load(store, progress)
             report = _labelled(progress, self.key.label)
             return models_se.predict(model, missing, self.settings, pool=examples, progress=report)
 
-        def make(work: Path) -> None:
+        def make(work: Path) -> Row:
             raw = _resumed(work, self.key, examples, decode)
             _keep(work, scored_predictions(examples, raw, whole_functions=self.whole_functions))
+            return _ran_on(self.training.device)
 
         return store.ensure(self.key, make) / PREDICTIONS
 
@@ -202,16 +226,18 @@ class Profiling:
 
     @cached_property
     def key(self) -> Key:
-        settings = {**self.decoding.key.settings, "hardware": self.hardware}
+        at_once = self.decoding.settings.batch_size
+        settings = {**self.decoding.key.settings, "hardware": self.hardware, "batch_size": at_once}
         return Key("cost", self.decoding.key.label, settings)
 
     def make(self, store: Store, progress: Progress) -> Path:
         def measure(work: Path) -> Row:
             decoding = self.decoding
-            model = models_se.load(decoding.training.make(store, progress))
+            model = decoding.training.load(store, progress)
             limit = min(_PROFILED_EXAMPLES, decoding.test.limit or _PROFILED_EXAMPLES)
             examples = list(dataclasses.replace(decoding.test, limit=limit))
-            return dataclasses.asdict(models_se.profile(model, examples, decoding.settings))
+            measured = models_se.profile(model, examples, decoding.settings)
+            return dataclasses.asdict(measured) | _ran_on(decoding.training.device)
 
         return store.ensure(self.key, measure)
 

@@ -20,7 +20,7 @@ from se_cli.study.machine import hardware, versions
 FORMAT = 1
 
 # Raise a stage's number whenever a fix changes its results. Later stages follow by themselves.
-STAGE_VERSIONS = {"data": 1, "model": 1, "predictions": 1, "cost": 1, "references": 1, "scores": 1}
+STAGE_VERSIONS = {"data": 1, "model": 1, "predictions": 1, "cost": 2, "references": 1, "scores": 1}
 
 _MANIFEST = "manifest.json"
 _UNFINISHED = ".partial"
@@ -110,7 +110,7 @@ class Store:
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - start, 2),
             "versions": versions(),
-            "hardware": hardware(),
+            "hardware": hardware((result or {}).get("ran_on")),
         }
         write_json(work / _MANIFEST, manifest)
         work.rename(self.folder(key))

@@ -89,6 +89,7 @@ def _training(
             select=system.select,
             language=language,
             after=training,
+            device=system.device,
         )
     assert training is not None
     return training

@@ -54,6 +54,20 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
     notices = []
     if evidence.preset == "quick" and any(cell.kind == "trained" for cell in evidence.cells):
         notices.append(_DEMONSTRATION.format(command=evidence.real_study))
+    notices += dict.fromkeys(
+        device["warning"] for cell in evidence.cells for device in cell.devices if device["warning"]
+    )
+    if mirrored := dict.fromkeys(name for cell in evidence.cells for name in cell.unverified_data):
+        notices.append(
+            f"The data of {listed(mirrored)} came from a mirror, and is not known to be the "
+            "published one."
+        )
+    trainings = (each for cell in evidence.cells for each in cell.provenance.get("trainings", ()))
+    if hubs := dict.fromkeys(hub for t in trainings if (hub := t.get("result", {}).get("hub"))):
+        notices.append(
+            f"The checkpoints came from {listed(hubs)} in the place of the Hub, and are not known "
+            "to be the published ones."
+        )
     notices += [f"Failed: {cell.label}. {cell.error}" for cell in evidence.cells if cell.error]
     most_used = most_used_table(views, literature) if literature else None
     return Report(outcome, notices, list(map(_section, views)), most_used)

@@ -13,6 +13,10 @@ from se_cli.study.published import COSTS
 from se_cli.study.results import Interval, Measure, Row, Test
 
 _LARGEST_GROUPS = 10
+_ON_SEARCHES = (
+    "generate() is the beam search of transformers, for families that se's own does not cover. It "
+    "is slower, so times under different searches do not compare the models alone."
+)
 _SLICE_TITLES = {"cwe": "CWE", "length": "input length", "in_train": "overlap with training data"}
 
 
@@ -131,6 +135,11 @@ def data_notes(view: TaskView) -> Iterator[str]:
         uses.setdefault(", ".join(parts), {})[condition] = None
     for use, conditions in uses.items():
         yield f"{listed(conditions)}: {use}." if len(uses) > 1 else f"{use[0].upper()}{use[1:]}."
+    cells = [view.outcome.evidence.cells[place] for row in view.rows for place in row.cells]
+    if devices := dict.fromkeys(device["name"] for cell in cells for device in cell.devices):
+        yield f"The models ran on {listed(devices)}."
+    if mirrored := dict.fromkeys(name for cell in cells for name in cell.unverified_data):
+        yield f"From a mirror, and not known to be the published data: {listed(mirrored)}."
     if any(view.cell(row).synthetic for row in view.rows):
         yield "The data is synthetic: bugs were seeded into working code."
     if any(view.cell(row).settings.get("whole_functions") for row in view.rows):
@@ -211,6 +220,7 @@ class MeanCost:
     training_seconds: float
     million_parameters: float
     device: str
+    search: str
 
 
 def costs(view: TaskView) -> Iterator[MeanCost]:
@@ -224,6 +234,7 @@ def costs(view: TaskView) -> Iterator[MeanCost]:
                 statistics.fmean(cost.training_seconds for cost in own),
                 own[0].parameters / 1e6,
                 own[0].device,
+                own[0].search,
             )
 
 
@@ -239,6 +250,8 @@ def cost_table(view: TaskView) -> Table:
         "Training s",
         "Parameters (M)",
     ]
+    decoded = any(cost.search for cost in measured)
+    columns += ["Beam search"] * decoded
     lines: list[list[Value]] = [
         [
             *view.leading(cost.row),
@@ -248,6 +261,7 @@ def cost_table(view: TaskView) -> Table:
             round(cost.megabytes),
             round(cost.training_seconds),
             cost.million_parameters,
+            *[cost.search] * decoded,
             *([quote.value if quote else None for quote in pair] if given else ()),
         ]
         for cost, pair in zip(measured, quotes, strict=True)
@@ -260,6 +274,7 @@ def cost_table(view: TaskView) -> Table:
         lines,
         [
             f"Measured on {devices} after warm-up: time per example alone, throughput in batches.",
+            *[_ON_SEARCHES] * any("generate()" in cost.search for cost in measured),
             *_quote_notes(given),
         ],
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from datasets_se import Dataset
 from models_se import ModelSpec
+from se_cli.study.data import is_unverified
 from se_cli.study.evidence import Quote, metric_at
 from se_cli.study.plan import Cell, Trained
 from se_cli.study.recipes import changes
@@ -56,7 +57,7 @@ def quotes(cell: Cell, train: Sequence[Dataset], test: Dataset) -> list[Quote]:
 
 def _is_the_papers(dataset: Dataset, split: str) -> bool:
     size = _papers()["sizes"].get(dataset.name, {}).get(split)
-    untouched = not dataset.synthetic and not dataset.origin.get("steps")
+    untouched = not (dataset.synthetic or dataset.origin.get("steps") or is_unverified(dataset))
     return untouched and size is not None and size == dataset.splits.get(split)
 
 

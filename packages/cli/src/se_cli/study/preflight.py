@@ -1,0 +1,50 @@
+"""Whether a study can get all that it needs, asked before it spends any time."""
+
+from collections.abc import Iterator, Sequence
+
+import datasets_se
+import models_se
+from se_cli.errors import StudyError, StudyFailed
+from se_cli.study.data import Datasets
+from se_cli.study.plan import Cell, Trained
+from se_cli.study.recipes import Data
+
+
+def check_needs(cells: Sequence[Cell], datasets: Datasets) -> dict[str, models_se.ModelInfo]:
+    """What each model's name stands for. Everything that cannot be had is named in one error."""
+    models, problems, may_pass = {}, [], True
+    for name in dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained)):
+        try:
+            models[name] = models_se.describe(name)
+        except models_se.ModelError as error:
+            problems.append(str(error))
+            may_pass = False
+    for data in sources_to_build(cells, datasets):
+        copy = data.paths.get("source")
+        found = datasets_se.check_source(data.name, source=copy, mirrors=datasets.mirrors)
+        problems += found.problems
+        may_pass &= found.state != "by-hand"
+    if problems := list(dict.fromkeys(problems)):
+        raise (StudyFailed if may_pass else StudyError)(
+            "\n".join(
+                [
+                    "Nothing was trained, because the study cannot get all that it needs:",
+                    *(f"- {problem}" for problem in problems),
+                    "In a study, give a copy of a dataset as --data NAME=PATH, or with --mirrors.",
+                ]
+            )
+        )
+    return models
+
+
+def sources_to_build(cells: Sequence[Cell], datasets: Datasets) -> list[Data]:
+    """The datasets of the catalogue that the cells use and the store lacks."""
+
+    def lacking(data: Data) -> Iterator[Data]:
+        if data.step == "build" and not datasets.has(data):
+            yield data
+        for part in data.inputs:
+            yield from lacking(part)
+
+    wanted = (data for cell in cells for data in (*cell.train, cell.test))
+    return list({repr(source): source for data in wanted for source in lacking(data)}.values())
