@@ -17,6 +17,7 @@ from tests.rehearsal.hosts import lay_out_sources, serving
 NOT_KNOWN = "not known to be the published one"
 BODY = b"code\tsummary\n"
 SHA256, SHA1 = hashlib.sha256(BODY).hexdigest(), "sha1:" + hashlib.sha1(BODY).hexdigest()
+GIT = "git:cb5e73c3d06ff0dff3c747788be07ca43d3a80f6"  # from `git hash-object`
 
 
 @pytest.fixture
@@ -139,6 +140,7 @@ def test_a_variant_outside_the_download_is_refused_before_it(name, variant, host
         (SHA256, SHA256.upper(), "test.tsv", True),
         (SHA256, None, "test.tsv", True),
         (SHA1, SHA256, "test.tsv", True),
+        (GIT, SHA256, "test.tsv", True),
         (SHA1, SHA256, "my-test.tsv", True),
         ("0" * 64, SHA256, "test.tsv", False),
         (None, SHA256, "test.tsv", False),

@@ -112,7 +112,7 @@ def build(
             split_by = _write(upstream, by, seed, progress)
         except sqlite3.Error as error:
             raise WorkFailed(f"Could not write scratch files beside {out}: {error}.") from None
-        origin = origin_of(upstream, is_local=local is not None, revision=revision)
+        origin = origin_of(upstream, [] if local else given, revision)
         writer.notes += count_notes(writer.counts, entry.splits)
         return writer.finish(
             name="-".join(

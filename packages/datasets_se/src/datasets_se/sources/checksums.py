@@ -1,4 +1,7 @@
-"""Checksums: SHA-256 in hex, or `md5:` or `sha1:` and hex where only that was published."""
+"""Checksums: SHA-256 in hex, or else `md5:`, `sha1:` or `git:` and hex.
+
+The last is the id that git gives a file's content, as `git hash-object` prints it.
+"""
 
 import hashlib
 import re
@@ -9,7 +12,7 @@ from typing import IO
 
 from datasets_se.errors import DataError
 
-_FORM = r"[0-9a-f]{64}|md5:[0-9a-f]{32}|sha1:[0-9a-f]{40}"
+_FORM = r"[0-9a-f]{64}|md5:[0-9a-f]{32}|(sha1|git):[0-9a-f]{40}"
 
 
 def normal(checksum: str) -> str:
@@ -29,7 +32,9 @@ def mismatch(
 ) -> str | None:
     """The file's real checksum if it is not the expected one."""
     algorithm, colon, expected = normal(checksum).rpartition(":")
-    digest = hashlib.new(algorithm or "sha256")
+    digest = hashlib.new({"": "sha256", "git": "sha1"}.get(algorithm, algorithm))
+    if algorithm == "git":
+        digest.update(b"blob %d\0" % path.stat().st_size)
     with opener(path) as file:
         while block := file.read(2**20):
             digest.update(block)

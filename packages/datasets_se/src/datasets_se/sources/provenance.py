@@ -26,7 +26,8 @@ def count_notes(counts: Mapping[str, int], published: Mapping[str, int]) -> Iter
             yield f"The source gave {counts[split]:,} {split} rows; the published split has {n:,}."
 
 
-def origin_of(upstream: Upstream, *, is_local: bool, revision: str | None) -> dict[str, Any]:
+def origin_of(upstream: Upstream, fetched: list[Path], revision: str | None) -> dict[str, Any]:
+    """`fetched` is empty for a local copy, and `revision` is the commit of files from the Hub."""
     entry, notes = upstream.source, upstream.writer.notes
     hashes = {upstream.files[path]: sha256(path) for path in upstream.used}
     verified = []
@@ -38,8 +39,10 @@ def origin_of(upstream: Upstream, *, is_local: bool, revision: str | None) -> di
             else:
                 notes.append(f"{name} does not have the published checksum.")
     source: dict[str, Any] = {"source": "a local copy"}
-    if not is_local:
-        source = _from_hub(upstream, revision, verified) if revision else _downloaded(upstream)
+    if revision:
+        source = _from_hub(upstream, revision, verified)
+    elif fetched:
+        source = _downloaded(upstream, fetched)
     if len(hashes) > _MAX_FILES_LISTED:
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes.items()))
         hashes = {f"{len(hashes)} files": hashlib.sha256(os.fsencode(listing)).hexdigest()}
@@ -67,7 +70,7 @@ def _from_hub(upstream: Upstream, revision: str, verified: list[str]) -> dict[st
     return source | {"mirror": {"published": is_published}}
 
 
-def _downloaded(upstream: Upstream) -> dict[str, Any]:
+def _downloaded(upstream: Upstream, fetched: list[Path]) -> dict[str, Any]:
     entry, notes = upstream.source, upstream.writer.notes
     if unchecked := [d.name for d in entry.downloads if not d.checksum]:
         notes.append(
@@ -77,14 +80,13 @@ def _downloaded(upstream: Upstream) -> dict[str, Any]:
         d.name: without_secrets(d.url) if is_url(d.url) else "a local file" for d in entry.downloads
     }
     source = {"source": ", ".join(dict.fromkeys(addresses.values()))}
-    paths = {name: path for path, name in reversed(list(upstream.files.items()))}
     files = {
         d.name: {
             "address": addresses[d.name],
             "checksum": d.checksum,
-            "published": _mirrors_published(entry, d, paths[d.name]),
+            "published": _mirrors_published(entry, d, path),
         }
-        for d in entry.downloads
+        for d, path in zip(entry.downloads, fetched, strict=True)
         if d.mirror_of
     }
     if not files:
