@@ -23,7 +23,7 @@ def screen(*keywords, title="A Study of Software", approach="Nothing.", related=
         f"{title}\r\nAnn Lee\r\nAbstract\r\nIt is hard.\r\n1 Introduction\r\nThey change.\r\n"
         f"2 Approach\r\n{approach}\r\n3 Related Work\r\n{related}\r\nReferences\r\n{references}"
     )
-    return screener(*keywords).screen(from_pages([text], [14, 9, 9, 9], ""))
+    return screener(*keywords).screen(from_pages([text], [14, 9, 9, 9]))
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,7 @@ from pathlib import Path
 import pytest
 
 import survey
-from survey.reading.venues import (
-    Place,
-    doi_of_page,
-    known_venue,
-    place_of_folder,
-    place_of_page,
-    venues,
-)
+from survey.reading.venues import Place, known_venue, place_of_folder, venues
 from tests.survey.pdfs import write_paper, write_scan
 
 HEADER = "title,authors,year,doi,venue\n"
@@ -100,10 +93,3 @@ def test_venue_names(text, issue, venue):
 @pytest.mark.parametrize("folder", ["icse/2022", "2022/ICSE", "ICSE-2022", "icse2022"])
 def test_folder_names(folder):
     assert place_of_folder(Path(folder, "a.pdf")) == Place("ICSE", 2022)
-
-
-def test_first_pages():
-    page = "Proc. ACM Program. Lang., Vol. 5, No. OOPSLA, Article 1. Publication date: May 2021."
-    assert place_of_page(page) == Place("OOPSLA", 2021)
-    assert doi_of_page("DOI: 10.1007/978-3-319-12345-8 27") == "10.1007/978-3-319-12345-8_27"
-    assert doi_of_page("https://doi.org/10.1145/nnnnnnn.nnnnnnn 10.5281/zenodo.12") is None

@@ -68,7 +68,7 @@ def test_folding_keeps_every_character_in_its_place(text):
 
 @given(st.lists(st.text("ab -\n\r\0\ufffeﬁ\x1c.1A"), min_size=1, max_size=4))
 def test_any_pages_make_a_document_with_as_many_pages(pages):
-    document = from_pages(pages, [], "")
+    document = from_pages(pages, [])
     assert len(document.page_starts) == len(pages)
     assert document.section_at(0).start == 0
 

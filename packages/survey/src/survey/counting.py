@@ -16,13 +16,12 @@ from survey.reading.discovery import discover
 from survey.reading.document import from_abstract
 from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, Extracted, extract
+from survey.reading.imprint import doi_of, place_of
 from survey.reading.merging import Group, Pdf, merge
 from survey.reading.records import Record, title_key
 from survey.reading.venues import (
     Place,
-    doi_of_page,
     place_of_folder,
-    place_of_page,
     place_of_record,
 )
 from survey.review.decisions import Directory, apply_decisions, read_decisions
@@ -108,15 +107,15 @@ def _screen(extracted: Extracted, screener: Screener) -> Pdf:
     document = extracted.document
     if document is None:
         return Pdf(extracted.path, extracted.digest, Labels("unreadable", extracted.problem))
-    page = document.first_page
     return Pdf(
         extracted.path,
         extracted.digest,
         screener.screen(document),
         document.title,
-        page[:1200],
-        doi_of_page(page),
-        place_of_page(page),
+        document.first_page[:1200],
+        doi_of(document),
+        place_of(document),
+        tuple(document.authors),
     )
 
 
@@ -128,6 +127,7 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
     if record:
         places.insert(0, place_of_record(record))
     place = next((place for place in places if place.venue), Place())
+    dated = min(places, key=lambda place: (not place.year, place.year_estimated))
     record = record or Record(source="", title=pdfs[0].title or pdfs[0].path.stem)
     labels = (
         pdfs[0].labels if pdfs else screener.screen(from_abstract(record.title, record.abstract))
@@ -138,8 +138,9 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
         id=pdfs[0].path.stem if pdfs else record.key or record.doi or title_key(record.title)[:40],
         file=str(pdfs[0].path) if pdfs else None,
         title=record.title,
-        authors=record.authors,
-        year=next((place.year for place in places if place.year), None),
+        authors=record.authors or next((pdf.authors for pdf in pdfs if pdf.authors), ()),
+        year=dated.year,
+        year_estimated=dated.year_estimated,
         venue=place.venue,
         track="other" if place.side_track else "main",
         doi=record.doi or next((pdf.doi for pdf in pdfs if pdf.doi), None),

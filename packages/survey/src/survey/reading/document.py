@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 
+from survey.reading.byline import Line, find_authors, find_title
 from survey.reading.cleaning import clean_pages, plain
+from survey.reading.margins import strip_margins
 from survey.reading.records import title_key
 from survey.reading.sections import Section, find_sections
 
@@ -15,12 +17,7 @@ _SENTENCE_END = re.compile(
     r"[.?!](?<!\bal\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!Fig\.)(?<!\b[A-Z]\.)"
     r"[”\")]?\s+(?=[A-Z“\"(\[•\d])|\s(?=•)"
 )
-_NOT_A_TITLE = re.compile(
-    r"arxiv:|preprint|contents lists|journal of|transactions on|proceedings of|manuscript|^\W*$"
-    r"|^(?:information and software technology|empirical software engineering|(?:research |original"
-    r" )?(?:article|paper))\W*(?:\(?\d.*)?$",
-    re.IGNORECASE,
-)
+_UNSPACED_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,10 @@ class Document:
     text: str  # keeps its line breaks
     page_starts: Sequence[int]  # empty for a record's title and abstract
     sections: Sequence[Section]
+    authors: Sequence[str] = ()
+    margins: Sequence[str] = ()  # running heads and stamps, which are not in the text
+    metadata: Mapping[str, str] = field(default_factory=dict)  # what the file says of itself
+    unspaced_pages: Sequence[int] = ()  # where the words run together, so that none is found
 
     @property
     def first_page(self) -> str:
@@ -75,12 +76,18 @@ def from_abstract(title: str, abstract: str) -> Document:
     return Document(title, heading + plain(abstract), (), sections)
 
 
-def from_pages(raw: Sequence[str], heights: Sequence[float], stated_title: str) -> Document:
-    """`heights` are the type sizes of the first lines; `stated_title` is from the metadata."""
-    pages = [re.sub(r"  +", " ", page) + "\n" for page in clean_pages(raw)]
+def from_pages(
+    raw: Sequence[str], sizes: Sequence[float], metadata: Mapping[str, str] | None = None
+) -> Document:
+    """`sizes` are the type sizes of the first lines. Authors in `metadata` are one a line."""
+    metadata = metadata or {}
+    stripped, margins = strip_margins(raw)
+    lines = [[line for line in page if line.strip()] for page in stripped]
+    pages = [re.sub(r"  +", " ", page) + "\n" for page in clean_pages([*map("\n".join, lines)])]
     text = "".join(pages)
     starts = list(accumulate(map(len, pages[:-1]), initial=0))
-    title = _title(raw[0], heights, stated_title)
+    top = [Line(*line) for line in zip(stripped[0], sizes, strict=False) if line[0].strip()]
+    title = find_title(top, metadata.get("title", ""))
     sections = find_sections(text)
     if span := _locate(title, pages[0][:3000]):
         sections = [section for section in sections if not span[0] <= section.start < span[1]]
@@ -88,31 +95,23 @@ def from_pages(raw: Sequence[str], heights: Sequence[float], stated_title: str) 
         if not any(span[1] <= section.start <= span[1] + 1 for section in sections):
             sections.append(Section(span[1], "Front matter", "front"))
         sections.sort(key=lambda section: section.start)
-    return Document(title, text, starts, _with_unheaded_text(text, sections))
+    return Document(
+        title,
+        text,
+        starts,
+        _with_unheaded_text(text, sections),
+        find_authors(top, title, metadata.get("authors", "").splitlines()),
+        [plain(head) for head in margins],
+        metadata,
+        [number for number, page in enumerate(lines, 1) if _lacks_spaces(page)],
+    )
 
 
-def _title(first_page: str, heights: Sequence[float], stated: str) -> str:
-    """The first lines in the largest type. Metadata counts only where the page bears it out."""
-    lines = first_page.split("\r\n")
-    sizes = [
-        0 if _NOT_A_TITLE.search(line) or len(line) < 4 else height
-        for line, height in zip(lines, heights, strict=False)
-    ]
-    printed = ""
-    if any(sizes):
-        first = next(i for i, size in enumerate(sizes) if size >= 0.95 * max(sizes))
-        last = first + 1
-        while last < min(len(sizes), first + 4) and heights[last] >= 0.95 * sizes[first]:
-            last += 1
-        large = sum(size >= 0.95 * sizes[first] for size in sizes)
-        if large > 6 or large == sum(map(bool, sizes)):  # all in one size
-            last = first + 1
-        printed = " ".join(clean_pages(["\n".join(lines[first:last])])[0].split()).rstrip("*∗†⋆✩ ")
-    key = title_key(stated)
-    borne_out = len(key) > 15 and key in title_key(first_page[:1500])
-    if borne_out and key not in title_key(printed) and not _NOT_A_TITLE.search(stated):
-        return " ".join(plain(stated).split())
-    return printed[:300]
+def _lacks_spaces(lines: Sequence[str]) -> bool:
+    """Addresses and long identifiers also have none, but they have more marks or capitals."""
+    long = (line for line in lines if len(line) > 35 and line.count(" ") < len(line) / 30)
+    prose = sum(sum("a" <= c <= "z" for c in line) > 0.9 * len(line) for line in long)
+    return prose >= _UNSPACED_LINES
 
 
 def _locate(title: str, page: str) -> tuple[int, int] | None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 import threading
@@ -22,7 +23,7 @@ from survey.reading.textfiles import write_whole
 MAX_PDF_BYTES = 200_000_000
 TIME_LIMIT = 60.0
 # Raise this whenever extraction, cleaning or sectioning changes: cached text is filed under it.
-_TEXT_VERSION = 1
+_TEXT_VERSION = 2
 # A process costs as much to start as a few papers cost to read.
 _FILES_PER_PROCESS = 12
 _LETTERS_ON_A_TEXT_PAGE = 200
@@ -50,7 +51,7 @@ class Reader:
         if "error" in reply:
             return str(reply["error"])
         return _lacks_text(reply["pages"]) or from_pages(
-            reply["pages"], reply["heights"], reply["title"]
+            reply["pages"], reply["sizes"], reply["metadata"]
         )
 
     def _ask(self, path: Path) -> dict[str, Any]:
@@ -85,7 +86,7 @@ class Reader:
             self._kill()
         # Otherwise a broken installation would pass for a folder of damaged files.
         if not process.stdout or process.stdout.readline() != "ready\n":
-            raise SurveyError("The PDF reader did not start. Reinstall pypdfium2.")
+            raise SurveyError("The PDF reader did not start. Reinstall pypdfium2 and pypdf.")
         return process
 
     def close(self) -> None:
@@ -179,7 +180,8 @@ def _lacks_text(pages: Sequence[str]) -> str:
     with_text = sum(len(page) >= _LETTERS_ON_A_TEXT_PAGE for page in pages)
     if len(pages) >= 3 and with_text <= len(pages) / 3 and sum(map(len, pages)) < 5000:
         return f"scanned: only {with_text} of {len(pages)} pages have text"
-    sample = "".join(page[:300] for page in pages[:20])
-    if len(sample) > _LETTERS_ON_A_TEXT_PAGE and sum(map(str.isalpha, sample)) < len(sample) / 4:
+    # Without digits and spaces, of which a margin of line numbers has many.
+    sample = "".join(re.sub(r"[\d\s]+", "", page[:2000])[:300] for page in pages[:20])
+    if len(sample) > _LETTERS_ON_A_TEXT_PAGE and sum(map(str.isalpha, sample)) < len(sample) / 3:
         return "garbled: its fonts do not map to letters"
     return ""

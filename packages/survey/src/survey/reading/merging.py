@@ -28,6 +28,7 @@ class Pdf:
     opening: str = ""  # the top of its first page
     doi: str | None = None
     place: Place = field(default_factory=Place)
+    authors: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)

@@ -7,14 +7,23 @@ of its own, it can be killed when a file takes too long, and a crash in PDFium c
 import faulthandler
 import json
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import pypdf
 import pypdfium2 as pdfium
 
 MAX_PAGES = 2000
 MAX_CHARACTERS = 10_000_000
 MAX_MEMORY_BYTES = 4 * 2**30
-_TITLE_LINES = 25
+_TOP_LINES = 80  # with letters: enough for a title, and for many authors with their affiliations
+_PRISM = {
+    "doi": "doi",
+    "publicationName": "container",
+    "number": "issue",
+    "coverDisplayDate": "published",
+}
 
 
 def _read(path: str) -> dict[str, Any]:
@@ -22,34 +31,55 @@ def _read(path: str) -> dict[str, Any]:
         if len(document) > MAX_PAGES:
             return {"error": f"too long: over {MAX_PAGES} pages"}
         pages: list[str] = []
-        heights: list[float] = []
+        sizes: list[float] = []
         characters = 0
         for page in document:
             layer = page.get_textpage()
             pages.append(layer.get_text_range())
             if len(pages) == 1:
-                heights = _line_heights(layer, pages[0])
+                sizes = _line_sizes(layer, pages[0])
             page.close()
             characters += len(pages[-1])
             if characters > MAX_CHARACTERS:
                 return {"error": f"too long: over {MAX_CHARACTERS:,} characters"}
-        return {"pages": pages, "heights": heights, "title": document.get_metadata_value("Title")}
+        return {"pages": pages, "sizes": sizes, "metadata": _metadata(path)}
 
 
-def _line_heights(layer: Any, text: str) -> list[float]:
-    """The type size of the first lines, by which the title is told from what surrounds it."""
-    heights, offset = [], 0
-    for line in text.split("\r\n")[:_TITLE_LINES]:
+def _metadata(path: str) -> dict[str, str]:
+    """The file's information dictionary, and the XMP record in which publishers say more."""
+    found = {}
+    # Faulty metadata fails in many ways, and none of them may cost the paper its text.
+    with suppress(Exception), Path(path).open("rb") as file:
+        reader = pypdf.PdfReader(file)
+        if info := reader.metadata:
+            created = str(info.creation_date_raw or "").removeprefix("D:")
+            found = {"title": info.title, "authors": info.author, "created": created}
+        if xmp := reader.xmp_metadata:
+            found["authors"] = "\n".join(xmp.dc_creator or ()) or found.get("authors")
+            for node in xmp.rdf_root.getElementsByTagName("*"):
+                if node.prefix == "prism" and node.localName in _PRISM and node.firstChild:
+                    found[_PRISM[node.localName]] = node.firstChild.nodeValue
+    return {key: value.strip()[:5000] for key, value in found.items() if isinstance(value, str)}
+
+
+def _line_sizes(layer: Any, text: str) -> list[float]:
+    """The type size of the first lines, by which title and authors are told from the rest."""
+    sizes, offset, left = [], 0, _TOP_LINES
+    for line in text.split("\r\n"):
         letter = next((i for i, character in enumerate(line) if character.isalpha()), None)
-        height = 0.0
+        if line.startswith(("st ", "nd ", "rd ", "th ")) and line[3:]:  # raised, in "1st Ann Lee"
+            letter = 3
+        size = 0.0
         if letter is not None:
+            if (left := left - 1) < 0:
+                break
             index = pdfium.raw.FPDFText_GetCharIndexFromTextIndex(layer, offset + letter)
             matrix = pdfium.raw.FS_MATRIX()
             if pdfium.raw.FPDFText_GetMatrix(layer, index, matrix):
-                height = abs(pdfium.raw.FPDFText_GetFontSize(layer, index) * matrix.d)
-        heights.append(round(height, 1))
+                size = abs(pdfium.raw.FPDFText_GetFontSize(layer, index) * matrix.d)
+        sizes.append(round(size, 1))
         offset += len(line) + 2
-    return heights
+    return sizes
 
 
 def _serve(time_limit: float) -> None:

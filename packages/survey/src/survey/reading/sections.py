@@ -20,7 +20,7 @@ _KINDS = {
     "conclusion": r"conclu|future|final remarks|^summary",
     "discussion": r"^discussion|threats|limitation|implication|lessons",
     "acknowledgments": r"acknowledg|availab|declaration",
-    "references": r"^references$|^bibliography$",
+    "references": r"^(?:bibliographical )?references$|^bibliography$",
 }
 _KNOWN = re.compile(r"approach|method|evaluation|experiment|result|design|implementation|study")
 _HEADING = re.compile(
