@@ -9,7 +9,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import models_se
-from models_se import DecodeSettings, ModelError, ModelSpec, TrainSettings, old_weights
+from models_se import DecodeSettings, ModelError, ModelSpec, TrainSettings
+from models_se.backbones import old_weights
 from tests.models_se.standins import CHECKPOINTS, write_checkpoint
 from tests.models_se.twins import EXAMPLES
 

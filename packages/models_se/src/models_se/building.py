@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import torch
+from tokenizers import Tokenizer
+
 from models_se import spelling, storage
 from models_se.catalogue import Architecture, ModelInfo, Shape, entry_of, files_of
 from models_se.errors import ModelError
@@ -13,7 +16,7 @@ from models_se.networks.base import Network
 from models_se.networks.scratch import Scratch
 from models_se.settings import ModelSpec, Precision, TrainSettings
 from models_se.tasks import Head
-from models_se.vocabulary import Vocabulary
+from models_se.vocabulary import Frame, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -89,21 +92,17 @@ def _from_checkpoint(
 ) -> Built:
     from models_se import backbones
 
-    assert info.architecture is not None
-    folder, trust = files_of(info), spec.trust_remote_code
-    prefix_mode = spec.prefix_mode or entry_of(spec.name).prefix_mode
-    backbone = backbones.read(
-        folder, info.architecture, trust, _held_in(spec, settings), weights=spec.pretrained
+    if info.download_bytes != 0:
+        # Whatever would fail with the config or the tokenizer fails before the long download.
+        with torch.random.fork_rng([]), torch.device("meta"):
+            text_files = files_of(info, weights=False)
+            empty, _, _ = _opened(text_files, spec, info, head, settings, weights=False)
+            if settings.gradient_checkpointing:
+                _recompute_layers(empty)
+    network, tokenizer, frame = _opened(
+        files_of(info), spec, info, head, settings, weights=spec.pretrained
     )
-    tokenizer, frame = backbones.read_tokenizer(
-        folder,
-        backbone.config,
-        info.architecture,
-        head,
-        prefix_mode=prefix_mode,
-        trust_remote_code=trust,
-    )
-    network = backbones.wrap(backbone, info.architecture, head, frame, prefix_mode)
+    backbone: Any = network.backbone
     vocabulary = Vocabulary(tokenizer, frame, settings.source_length, settings.target_length)
     # A tokenizer may have more special tokens than its model has embeddings.
     unseen = range(backbone.get_input_embeddings().num_embeddings, vocabulary.size)
@@ -114,8 +113,43 @@ def _from_checkpoint(
         return replace(built, new_tokens=[*unseen, *built.new_tokens])
     vocabulary, origins = spelling.as_words(vocabulary, texts)
     network.change_vocabulary(vocabulary.size, origins)
-    network = backbones.wrap(backbone, info.architecture, head, vocabulary.frame, prefix_mode)
+    assert info.architecture is not None
+    network = backbones.wrap(
+        backbone, info.architecture, head, vocabulary.frame, _in_prefix_mode(spec)
+    )
     return Built(network, vocabulary, sorted(origins))
+
+
+def _opened(
+    folder: Path,
+    spec: ModelSpec,
+    info: ModelInfo,
+    head: Head,
+    settings: TrainSettings,
+    *,
+    weights: bool,
+) -> tuple[Network, Tokenizer, Frame]:
+    from models_se import backbones
+
+    assert info.architecture is not None
+    trust, prefix_mode = spec.trust_remote_code, _in_prefix_mode(spec)
+    backbone = backbones.read(
+        folder, info.architecture, trust, _held_in(spec, settings), weights=weights
+    )
+    tokenizer, frame = backbones.read_tokenizer(
+        folder,
+        backbone.config,
+        info.architecture,
+        head,
+        prefix_mode=prefix_mode,
+        trust_remote_code=trust,
+    )
+    network = backbones.wrap(backbone, info.architecture, head, frame, prefix_mode)
+    return network, tokenizer, frame
+
+
+def _in_prefix_mode(spec: ModelSpec) -> bool:
+    return spec.prefix_mode or entry_of(spec.name).prefix_mode
 
 
 def _extended(
@@ -140,16 +174,7 @@ def _fitted(built: Built, head: Head, settings: TrainSettings) -> Vocabulary:
 
 
 def _with_adapters(built: Built, rank: int) -> Built:
-    import peft
+    from models_se import adapters
 
-    backbone: Any = built.network.backbone
-    config = peft.LoraConfig(
-        r=rank,
-        lora_alpha=2 * rank,
-        target_modules="all-linear",
-        trainable_token_indices=list(built.new_tokens) or None,
-        fan_in_fan_out=backbone.config.model_type == "gpt2",
-    )
-    # This changes the backbone in place. Our own layers, outside it, stay trainable.
-    adapted = peft.get_peft_model(backbone, config)
-    return replace(built, merge_adapters=adapted.merge_and_unload)
+    merge = adapters.add(built.network.backbone, rank, built.new_tokens)
+    return replace(built, merge_adapters=merge)

@@ -9,12 +9,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any, Literal
 
-from models_se import hub
+from models_se import families, hub
 from models_se.errors import ModelError
-
-Architecture = Literal["encoder", "decoder", "encoder-decoder"]
+from models_se.families import Architecture as Architecture
 
 _BYTES_PER_PARAMETER = 4
 
@@ -40,6 +38,7 @@ class Entry:
     about: str = ""
     architecture: Architecture | None = None
     checkpoint: str | None = None
+    revision: str | None = None
     parameters: int | None = None
     shape: Shape | None = None
     prefix_mode: bool = False
@@ -55,6 +54,17 @@ class ModelInfo:
     download_bytes: int | None  # still to fetch; an estimate, or None, if the Hub did not say
     about: str = ""
     learning_rate: float = 5e-5  # a usual one for this model
+    pinned: str | None = None  # the commit that a short name stands for, where one is known
+
+    @property
+    def warning(self) -> str | None:
+        if self.pinned is None or self.revision in (None, self.pinned):
+            return None
+        return (
+            f"{self.name} stands for revision {self.pinned} of {self.checkpoint}, but the cache "
+            f"or the Hub gave {self.revision}, which is used and recorded. To get the other: "
+            f"hf download {self.checkpoint} --revision {self.pinned}"
+        )
 
 
 @cache
@@ -75,45 +85,44 @@ def entry_of(name: str) -> Entry:
 
 
 def describe(name: str, *, offline: bool = False) -> ModelInfo:
-    """What `name` stands for, from the local cache if it is there and else from the Hub."""
+    """What `name` stands for, from the local cache if it is there and else from the Hub.
+
+    A checkpoint that cannot be used is refused here, before any of its weights are downloaded.
+    """
     entry = entry_of(name)
     estimate = entry.parameters and entry.parameters * _BYTES_PER_PARAMETER
     info = ModelInfo(
-        name, entry.architecture, entry.checkpoint, None, estimate, entry.about, entry.learning_rate
+        name,
+        entry.architecture,
+        entry.checkpoint,
+        None,
+        estimate,
+        entry.about,
+        entry.learning_rate,
+        entry.revision,
     )
     if entry.checkpoint is None:
         assert entry.shape is not None
         shape = json.dumps([entry.architecture, asdict(entry.shape)], sort_keys=True)
         return replace(info, revision=hashlib.sha256(shape.encode()).hexdigest(), download_bytes=0)
     try:
-        found = hub.look_up(entry.checkpoint, offline=offline)
+        found = hub.look_up(entry.checkpoint, entry.revision, offline=offline)
     except hub.UnavailableError as error:
         close = difflib.get_close_matches(name.lower(), _entries().keys() - {name.lower()}, 1, 0.8)
         hint = f" Did you mean {close[0]}?" if close and not entry.about else ""
         raise ModelError(f"{error}{hint}") from error
     if found is None:
         return info
+    families.check(entry.checkpoint, found.config)
     return replace(
         info,
-        architecture=entry.architecture or _architecture(found.config),
+        architecture=entry.architecture or families.architecture(found.config),
         revision=found.revision,
         download_bytes=estimate if found.download_bytes is None else found.download_bytes,
     )
 
 
-def _architecture(config: Mapping[str, Any]) -> Architecture:
-    kind = config.get("model_type", "")
-    classes = " ".join([*(config.get("architectures") or ()), *config.get("auto_map", ())])
-    if config.get("is_encoder_decoder") or "ConditionalGeneration" in classes or kind == "t5":
-        return "encoder-decoder"
-    if "CausalLM" in classes or "LMHeadModel" in classes:
-        return "decoder"
-    # A checkpoint that was saved without its output layer names only its family.
-    decoders = ("gpt", "llama", "qwen", "mistral", "codegen", "starcoder", "gemma", "phi", "opt")
-    return "decoder" if kind.startswith(decoders) else "encoder"
-
-
-def files_of(info: ModelInfo) -> Path:
+def files_of(info: ModelInfo, *, weights: bool = True) -> Path:
     """The checkpoint's folder on this machine, downloaded if need be."""
     assert info.checkpoint is not None and info.revision is not None
-    return hub.fetch(info.checkpoint, info.revision)
+    return hub.fetch(info.checkpoint, info.revision, weights=weights)

@@ -99,7 +99,9 @@ class Checkpoints:
 
     def _assign(self, tensors: Mapping[str, Tensor]) -> None:
         for name, weight in self.weights.items():
-            weight.data.copy_(tensors[name])
+            # A LoRA training that began before the output's added rows trained has none stored.
+            if name in tensors or not name.endswith("added_rows"):
+                weight.data.copy_(tensors[name])
 
     def _write(self, path: Path, tensors: Mapping[str, Tensor], state: State) -> None:
         record = {"format": FORMAT, "vocabulary_hash": self.vocabulary_hash, "state": asdict(state)}

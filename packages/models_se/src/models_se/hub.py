@@ -2,16 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from models_se.errors import ModelError
 
-_TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "spiece.model", "tokenizer.model")
+_TOKENIZERS = (
+    "tokenizer.json",
+    "vocab.json",
+    "vocab.txt",
+    "spiece.model",
+    "tokenizer.model",
+    "sentencepiece.bpe.model",
+)
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_WEIGHT_STEMS = ("model", "pytorch_model")
 _SECONDS_TO_ANSWER = 20
 
 
@@ -26,39 +35,45 @@ class Found:
     download_bytes: int | None
 
 
-def look_up(checkpoint: str, *, offline: bool) -> Found | None:
-    """None if only the Hub could tell, and we are `offline`."""
+def look_up(checkpoint: str, pinned: str | None = None, *, offline: bool) -> Found | None:
+    """None if only the Hub could tell, and we are `offline`.
+
+    A copy in the cache is used even if it is not the `pinned` one: trainings may have begun on it.
+    """
     folder = Path(checkpoint).expanduser()
     if folder.is_dir():
         return Found(_check_folder(folder), hash_folder(folder), 0)
     if folder.exists() or checkpoint.startswith(("/", ".", "~")) or checkpoint.count("/") > 1:
         raise ModelError(f"{checkpoint} is not a folder. Give the folder that has config.json.")
     with _asking_for(checkpoint):
-        if cached := _cached(checkpoint):
+        if cached := _cached(checkpoint, pinned) or _cached(checkpoint, None):
             return Found(_config(cached), cached.name, 0)
         if offline:
             return None
         from huggingface_hub import hf_hub_download
 
-        revision, sizes = _listing(checkpoint)
+        revision, sizes = _listing(checkpoint, pinned)
+        _check_listing(checkpoint, sizes)
         # Asking for the main branch records its commit, so that the cache can answer next time.
-        snapshot = Path(hf_hub_download(checkpoint, "config.json")).parent
+        asked = pinned if revision == pinned else None
+        snapshot = Path(hf_hub_download(checkpoint, "config.json", revision=asked)).parent
     missing = [size for name, size in sizes.items() if not (snapshot / name).exists()]
     total = None if None in missing else sum(size or 0 for size in missing)
     return Found(_config(snapshot), revision, total)
 
 
-def fetch(checkpoint: str, revision: str) -> Path:
+def fetch(checkpoint: str, revision: str, *, weights: bool = True) -> Path:
     folder = Path(checkpoint).expanduser()
     if folder.is_dir():
         return folder
     with _asking_for(checkpoint):
-        if (cached := _cached(checkpoint)) and cached.name == revision:
+        if cached := _cached(checkpoint, revision):
             return cached
         from huggingface_hub import hf_hub_download
 
         # Weights come last, so that a snapshot which has them is whole.
-        names = sorted(_listing(checkpoint)[1], key=_is_weights)
+        names = sorted(_listing(checkpoint, revision)[1], key=_is_weights)
+        names = [name for name in names if weights or not _is_weights(name)]
         paths = [hf_hub_download(checkpoint, name, revision=revision) for name in names]
     return Path(paths[0]).parent
 
@@ -71,12 +86,36 @@ def hash_folder(folder: Path) -> str:
     return digest.hexdigest()
 
 
-def _listing(checkpoint: str) -> tuple[str, dict[str, int | None]]:
+def _listing(checkpoint: str, revision: str | None) -> tuple[str, dict[str, int | None]]:
     from huggingface_hub import model_info
+    from huggingface_hub.errors import HfHubHTTPError
 
-    info = model_info(checkpoint, files_metadata=True, timeout=_SECONDS_TO_ANSWER)
+    ask = partial(model_info, checkpoint, files_metadata=True, timeout=_SECONDS_TO_ANSWER)
+    try:
+        info = ask(revision=revision)
+    except HfHubHTTPError as error:
+        # A mirror may hold only the main branch.
+        if revision is None or error.response.status_code not in (403, 404):
+            raise
+        info = ask()
     sizes = {file.rfilename: file.size for file in info.siblings or ()}
-    return str(info.sha), {name: sizes[name] for name in _needed(sizes)}
+    # Mistral's repositories hold their weights a second time, as consolidated.safetensors.
+    names = [name for name in sizes if name.startswith(_WEIGHT_STEMS) or not _is_weights(name)]
+    return str(info.sha), {name: sizes[name] for name in _needed(names)}
+
+
+def _check_listing(checkpoint: str, names: Collection[str]) -> None:
+    parts = {
+        "config.json": ["config.json"],
+        "a tokenizer that se can read": _TOKENIZERS,
+        "weights for PyTorch": [name + index for name in _WEIGHTS for index in ("", ".index.json")],
+    }
+    for part, files in parts.items():
+        if not any(name in names for name in files):
+            raise ModelError(
+                f"{checkpoint} lacks {part}. Name a whole model in transformers' layout, and not "
+                "an adapter or a GGUF file."
+            )
 
 
 def _needed(names: Iterable[str]) -> list[str]:
@@ -92,12 +131,12 @@ def _is_weights(name: str) -> bool:
     return name.endswith((".safetensors", ".bin"))
 
 
-def _cached(checkpoint: str) -> Path | None:
+def _cached(checkpoint: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
     validate_repo_id(checkpoint)
-    config = try_to_load_from_cache(checkpoint, "config.json")
+    config = try_to_load_from_cache(checkpoint, "config.json", revision=revision)
     if isinstance(config, str) and _lacks(Path(config).parent) is None:
         return Path(config).parent
     return None
@@ -154,6 +193,13 @@ def _asking_for(checkpoint: str) -> Iterator[None]:
         raise
     # The client's connection errors share no base class from one release to the next.
     except Exception as error:
+        from huggingface_hub.errors import GatedRepoError
+
+        if isinstance(error, GatedRepoError):
+            raise UnavailableError(
+                f"The model {checkpoint} is gated. Accept its terms on its page of the Hub, and "
+                "then run `hf auth login`."
+            ) from error
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the Hub answered {status}" if status else str(error).partition("\n")[0]
         raise UnavailableError(

@@ -60,7 +60,7 @@ class Job:
     @property
     def warnings(self) -> list[str]:
         """Those that are known before anything is loaded."""
-        return [text for text in (self.device.warning,) if text]
+        return [text for text in (self.device.warning, self.info.warning) if text]
 
 
 def train(
