@@ -160,13 +160,82 @@ def bart(folder):
     family(folder, "bart", transformers.AutoModelForSeq2SeqLM, **sizes)
 
 
+def plbart(folder):
+    """Its tokenizer is one sentencepiece file, in which every id is off by one."""
+    import sentencepiece
+
+    with (folder / "sentencepiece.bpe.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(text for pair in PAIRS for text in pair),
+            model_writer=file,
+            model_type="bpe",
+            vocab_size=70,
+            minloglevel=2,
+        )
+    sizes = {"decoder_layers": 1, "decoder_attention_heads": 4, "dropout": 0.0}
+    sizes |= {"encoder_ffn_dim": 64, "decoder_ffn_dim": 64, "init_std": 0.2}
+    config = transformers.PLBartConfig(vocab_size=75, **_SIZES, **sizes)
+    _old_weights(folder, transformers.PLBartForConditionalGeneration(config))
+
+
+def deepseek(folder):
+    """A tokenizer of bytes that is labelled as Llama's, and an output layer that is not tied."""
+    rope = {"rope_scaling": {"type": "linear", "factor": 4.0}}
+    _decoder("llama", tie_word_embeddings=False, **rope)(folder)
+    path = folder / "tokenizer_config.json"
+    settings = json.loads(path.read_text()) | {"tokenizer_class": "LlamaTokenizerFast"}
+    path.write_text(json.dumps(settings))
+
+
+def _seeing(model_type, text, vision):
+    """A language model inside a model that also sees images."""
+
+    def make(folder):
+        tokenizer = _bpe(["<s>", "<pad>", "</s>"])
+        sizes = {"intermediate_size": 64, **_SIZES}
+        inner = {"vocab_size": tokenizer.get_vocab_size(), "num_key_value_heads": 2, "head_dim": 8}
+        if "hidden_size_per_layer_input" in text:
+            inner["vocab_size_per_layer_input"] = inner["vocab_size"]
+        config = transformers.AutoConfig.for_model(
+            model_type, text_config=sizes | inner | text, vision_config=sizes | vision
+        )
+        model = transformers.AutoModelForImageTextToText.from_config(config)
+        _save(folder, model, tokenizer, bos_token="<s>", eos_token="</s>", pad_token="<pad>")
+
+    return make
+
+
+_LINEAR_ATTENTION = {
+    "layer_types": ["linear_attention", "full_attention"],
+    "head_dim": 32,
+    **{f"linear_{part}_head_dim": 8 for part in ("key", "value")},
+    **{f"linear_num_{part}_heads": 2 for part in ("key", "value")},
+}
+_LOCAL_FIRST = ["sliding_attention", "full_attention"]
+_PER_LAYER_INPUT = {"hidden_size_per_layer_input": 4}
+
 MAKERS = {
+    "plbart": plbart,
+    "deepseek": deepseek,
+    "gemma": _decoder("gemma", num_key_value_heads=1, head_dim=16),
+    "gemma3_text": _decoder(
+        "gemma3_text",
+        num_key_value_heads=2,
+        head_dim=8,
+        sliding_window=64,
+        layer_types=_LOCAL_FIRST,
+    ),
+    "gemma2": _decoder("gemma2", num_key_value_heads=2, head_dim=8),
+    "gemma3": _seeing("gemma3", {"sliding_window": 64, "layer_types": _LOCAL_FIRST}, {}),
+    "gemma4": _seeing("gemma4", {"global_head_dim": 16, **_PER_LAYER_INPUT}, {}),
+    "mistral3": _seeing("mistral3", {"model_type": "mistral", "sliding_window": None}, {}),
+    "qwen3_5": _seeing("qwen3_5", _LINEAR_ATTENTION, {"depth": 1, "num_heads": 4}),
     **{f.__name__: f for f in (codebert, graphcodebert, unixcoder, codegpt, codet5, flan_t5, bart)},
     "llama": _decoder("llama", num_key_value_heads=2),
     "qwen2": _decoder("qwen2", num_key_value_heads=2),
     "qwen3": _decoder("qwen3", num_key_value_heads=2, head_dim=8),
     "mistral": _decoder("mistral", num_key_value_heads=2, sliding_window=None),
-    "starcoder2": _decoder("starcoder2", num_key_value_heads=2),
+    "starcoder2": _decoder("starcoder2", num_key_value_heads=2, sliding_window=32),
     "gpt_neox": _decoder("gpt_neox"),
     "windowed": _decoder("mistral", num_key_value_heads=2, sliding_window=4),
     "opt": _decoder("opt", ffn_dim=64, word_embed_proj_dim=32, dropout=0.0),

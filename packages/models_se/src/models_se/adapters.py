@@ -1,5 +1,6 @@
 """LoRA: a frozen backbone, with small matrices beside its own and trained rows for added tokens."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,7 +31,9 @@ def add(backbone: Any, rank: int, new_tokens: Sequence[int]) -> Callable[[], Non
             weight.data = weight.data.float()
 
     def merge() -> None:
-        adapted.merge_and_unload()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
+            adapted.merge_and_unload()
         if merge_rows:
             merge_rows()
 

@@ -65,7 +65,9 @@ def _recompute_layers(network: Network) -> None:
     if not backbone.supports_gradient_checkpointing:
         family = backbone.config.model_type
         raise ModelError(f"The family {family} has no gradient checkpointing. Turn it off.")
-    backbone.gradient_checkpointing_enable({"use_reentrant": False})
+    # transformers has renamed this method.
+    enable = getattr(backbone, "activation_checkpointing_enable", None)
+    (enable or backbone.gradient_checkpointing_enable)({"use_reentrant": False})
 
 
 def _from_scratch(

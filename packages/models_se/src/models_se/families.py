@@ -18,10 +18,7 @@ _DECODERS = ("gpt", "llama", "qwen", "mistral", "codegen", "starcoder", "gemma",
 
 def text_part(config: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """The language model's own config, if it is one part of a larger checkpoint."""
-    if config.get("model_type") not in _TEXT_INSIDE or not config.get("text_config"):
-        return None
-    tied = {key: value for key, value in config.items() if key == "tie_word_embeddings"}
-    return {**tied, **config["text_config"]}
+    return config.get("text_config") if config.get("model_type") in _TEXT_INSIDE else None
 
 
 def architecture(config: Mapping[str, Any]) -> Architecture:

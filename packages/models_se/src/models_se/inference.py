@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TypeVar
 
 import torch
@@ -11,6 +12,7 @@ from models_se import beam
 from models_se.devices import is_out_of_memory
 from models_se.errors import ModelRunError
 from models_se.networks.base import Network, Padded
+from models_se.room import batch_sizes
 from models_se.settings import DecodeSettings
 from models_se.tasks import Example, Head, Prediction, Progress, no_progress
 from models_se.vocabulary import Row, Vocabulary
@@ -45,8 +47,9 @@ def predictions(
         places = {name: i for i, name in enumerate(ids)}
         answers = [places.get(example["id"]) for example in examples]
         run = partial(_rank, network, vocabulary, settings, rows, pool_vectors, ids, answers)
-    beams = settings.beam if head == "generation" else 1
-    for done, (i, found) in enumerate(_batched(network, rows, settings, beams, run), 1):
+    writing = (settings.beam, vocabulary.target_length) if head == "generation" else (1, 0)
+    sizes = batch_sizes(network, vocabulary.size, *writing, chosen=settings.batch_size)
+    for done, (i, found) in enumerate(_batched(network, rows, sizes, run), 1):
         cut = {"truncated": True} if rows[i].source_cut else {}
         yield {"id": examples[i]["id"], **found, **cut}
         progress("Predicting", done, len(rows))
@@ -67,7 +70,8 @@ def index(
     def run(batch: Sequence[int]) -> list[Tensor]:
         return list(_vectors(network, vocabulary, rows, batch))
 
-    for i, vector in _batched(network, rows, settings, 1, run):
+    sizes = batch_sizes(network, vocabulary.size, 1, 0, chosen=settings.batch_size)
+    for i, vector in _batched(network, rows, sizes, run):
         vectors[texts[i]] = vector
         progress("Reading candidates", len(vectors), len(rows))
     return torch.stack([vectors[candidate["target"]] for candidate in pool])
@@ -83,15 +87,14 @@ def searches(network: Network, vocabulary: Vocabulary, examples: Sequence[Exampl
 def _batched(
     network: Network,
     rows: Sequence[Row],
-    settings: DecodeSettings,
-    beams: int,
+    sizes: Callable[[int], int],
     run: Callable[[Sequence[int]], list[_Result]],
 ) -> Iterator[tuple[int, _Result]]:
     # The longest come first, so that a lack of memory shows at once.
     order = sorted(range(len(rows)), key=lambda i: -len(rows[i].source))
     most, done = len(rows), 0
     while done < len(order):
-        size = settings.batch_size or _batch_size(network, len(rows[order[done]].source), beams)
+        size = sizes(len(rows[order[done]].source))
         batch = order[done : done + min(size, most)]
         try:
             with torch.inference_mode():
@@ -107,14 +110,6 @@ def _batched(
             continue
         yield from zip(batch, results, strict=True)
         done += len(batch)
-
-
-def _batch_size(network: Network, length: int, beams: int) -> int:
-    """Enough rows to keep the device busy, within a bound on the tokens that are cached."""
-    rows, tokens = (1024, 65_536) if network.device.type == "cuda" else (256, 8192)
-    if not network.shares_source:
-        length *= beams
-    return max(1, min(rows // beams, tokens // length))
 
 
 def _padded(
@@ -139,8 +134,11 @@ def _generate(
     rows: Sequence[Row],
     batch: Sequence[int],
 ) -> list[Prediction]:
-    source = _padded(network, vocabulary, rows, batch)
-    found = beam.search(network, source, vocabulary.frame, vocabulary.target_length, settings)
+    steps, found = vocabulary.target_length, []
+    # The longest come first. Those that outgrow a sliding window are searched apart from the rest.
+    for _, group in groupby(batch, lambda i: network.shares_within(len(rows[i].source) + steps)):
+        source = _padded(network, vocabulary, rows, list(group))
+        found += beam.search(network, source, vocabulary.frame, steps, settings)
     if not all(found):
         raise ModelRunError(_NOT_A_NUMBER)
     return [

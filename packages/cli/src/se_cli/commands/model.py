@@ -23,7 +23,13 @@ _AtOnce = Annotated[int | None, typer.Option(help="Examples at once. Default: ch
 _Trust = Annotated[
     bool, typer.Option("--trust-remote-code", help="Run Python code that comes with the model.")
 ]
-_TRAINED_ONLY = ("beam", "length_penalty", "batch_size")
+_Device = Annotated[
+    str, typer.Option(help="auto, cpu or cuda. With cuda, a GPU that cannot be used is an error.")
+]
+_Precision = Annotated[
+    str | None, typer.Option(help="float32 or bfloat16. Default: as the model was trained.")
+]
+_TRAINED_ONLY = ("beam", "length_penalty", "batch_size", "device", "precision")
 _CHAT_ONLY = (
     "samples",
     "shots",
@@ -98,6 +104,13 @@ def train(
         bool, _option("Let an encoder generate with no added decoder.", "--prefix-mode")
     ] = False,
     lora: Annotated[int, _option("Train only LoRA adapters of this rank.")] = 0,
+    precision: Annotated[
+        str, _option("float32, or bfloat16 for weights that do not train.")
+    ] = "float32",
+    gradient_checkpointing: Annotated[
+        bool, _option("Take less memory and more time.", "--gradient-checkpointing")
+    ] = False,
+    device: _Device = "auto",
     start_from: Annotated[Path | None, _option("An earlier --out of the same model.")] = None,
     trust_remote_code: _Trust = False,
     as_json: JsonFlag = False,
@@ -106,14 +119,15 @@ def train(
     import models_se
     from se_cli.commands import model_training
 
-    kind: Any = tokenization
+    # The library checks these words, and names the choices.
+    words: dict[str, Any] = {"tokenization": tokenization, "precision": precision}
     spec = models_se.ModelSpec(
         model,
         pretrained=pretrained,
-        tokenization=kind,
         lora=lora,
         trust_remote_code=trust_remote_code,
         prefix_mode=prefix_mode,
+        **words,
     )
     if learning_rate is None:
         learning_rate = models_se.describe(model, offline=True).learning_rate
@@ -131,9 +145,10 @@ def train(
         seed=seed,
         validation_size=validation_size,
         label_smoothing=label_smoothing,
+        gradient_checkpointing=gradient_checkpointing,
     )
     chosen = model_training.Data(data, task, train_split, limit)
-    result = model_training.train(spec, chosen, settings, out, select_by, start_from)
+    result = model_training.train(spec, chosen, settings, out, select_by, start_from, device)
     model_training.show(result, out, select_by, as_json=as_json)
 
 
@@ -154,6 +169,8 @@ def predict(
     beam: _Beam = 10,
     length_penalty: _LengthPenalty = 1.0,
     batch_size: _AtOnce = None,
+    device: _Device = "auto",
+    precision: _Precision = None,
     top: Annotated[int, typer.Option(min=1, help="For SOURCE: candidates to show.")] = 1,
     line: Annotated[list[int] | None, _option("For SOURCE: a vulnerable line. Repeatable.")] = None,
     cwe: Annotated[str | None, _option("For SOURCE: the weakness, such as CWE-119.")] = None,
@@ -191,7 +208,8 @@ def predict(
         decoding = models_se.DecodeSettings(
             beam, length_penalty=length_penalty, batch_size=batch_size
         )
-        system = model_predicting.trained(Path(model), decoding, trust_remote_code, task, language)
+        opening = model_predicting.Opening(Path(model), trust_remote_code, device, precision)
+        system = model_predicting.trained(opening, decoding, task, language)
     else:
         sampling = models_se.ChatSettings(
             endpoint=endpoint,
@@ -225,6 +243,8 @@ def profile(
     beam: _Beam = 10,
     length_penalty: _LengthPenalty = 1.0,
     batch_size: _AtOnce = None,
+    device: _Device = "auto",
+    precision: _Precision = None,
     trust_remote_code: _Trust = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -233,10 +253,11 @@ def profile(
 
     import datasets_se
     import models_se
+    from se_cli.commands import model_predicting
 
     settings = models_se.DecodeSettings(beam, length_penalty=length_penalty, batch_size=batch_size)
     examples = list(islice(datasets_se.load(data).read(split), limit))
-    loaded = models_se.load(model, trust_remote_code=trust_remote_code)
+    loaded = model_predicting.Opening(model, trust_remote_code, device, precision).load()
     found = models_se.profile(loaded, examples, settings)
     if as_json:
         print_json({**asdict(found), "model": loaded.record["model"]["name"], **asdict(settings)})
@@ -245,3 +266,5 @@ def profile(
     say(f"Latency: {found.latency_seconds * 1000:,.1f} ms for one example alone (median)")
     say(f"Throughput: {found.examples_per_second:,.2f} examples a second in batches")
     say(f"Peak memory: {found.peak_memory_bytes / 1e6:,.0f} MB")
+    if found.search:
+        say(f"Beam search: {found.search}")

@@ -29,6 +29,27 @@ class System:
     predict: Callable[[Rows, Rows, Progress | None], Iterable[Mapping[str, Any]]]  # with a pool
 
 
+@dataclass(frozen=True)
+class Opening:
+    folder: Path
+    trust_remote_code: bool
+    device: Any
+    precision: Any
+
+    def load(self) -> models_se.TrainedModel:
+        device = models_se.choose_device(self.device)
+        if device.warning:
+            warn(f"Warning: {device.warning}")
+        model = models_se.load(
+            self.folder,
+            trust_remote_code=self.trust_remote_code,
+            device=device.kind,
+            precision=self.precision,
+        )
+        warn(f"Running on {device.kind}: {device.name}.")
+        return model
+
+
 def dataset_at(folder: Path | None) -> datasets_se.Dataset | None:
     return None if folder is None else datasets_se.load(folder)
 
@@ -41,19 +62,18 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def trained(
-    folder: Path,
+    opening: Opening,
     decoding: models_se.DecodeSettings,
-    trust_remote_code: bool,
     task: str | None,
     language: str | None,
 ) -> System:
+    folder = opening.folder
     record = models_se.read_record(folder)
     if task not in (None, record["task"]):
         raise StudyError(f"{folder} was trained for {record['task']}, not for {task}.")
 
     def predict(examples: Rows, pool: Rows, report: Progress | None) -> Iterable[Mapping[str, Any]]:
-        model = models_se.load(folder, trust_remote_code=trust_remote_code)
-        return models_se.predict(model, examples, decoding, pool=pool, progress=report)
+        return models_se.predict(opening.load(), examples, decoding, pool=pool, progress=report)
 
     settings = {
         "model": record["model"]["name"],
@@ -62,6 +82,10 @@ def trained(
         **{key: record["vocabulary"][key] for key in ("source_length", "target_length")},
         **_deciding(decoding),
     }
+    precision = opening.precision or record["model"].get("precision", "float32")
+    # Files from before there was a choice name none, and must go on.
+    if precision != "float32":
+        settings["precision"] = precision
     about = record["about"]
     return System(
         task=record["task"],

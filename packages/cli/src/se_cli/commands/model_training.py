@@ -33,6 +33,7 @@ def train(
     out: Path,
     select_by: str,
     start_from: Path | None,
+    device: Any,
 ) -> models_se.TrainResult:
     dataset = datasets_se.load(data.folder)
     task = data.task or dataset.task
@@ -48,6 +49,9 @@ def train(
         raise StudyError("--patience and --select-by need a valid split that is not trained on.")
     language = None if dataset.language == "unknown" else dataset.language
     code = [str(example["target" if task == "code-search" else "input"]) for example in examples]
+    chosen = models_se.choose_device(device)
+    if _is_first_process():
+        warn(f"Training on {chosen.kind}: {chosen.name}.")
     with progress() as report:
         return models_se.train(
             spec,
@@ -60,6 +64,7 @@ def train(
             start_from=start_from,
             progress=report,
             notify=warn,
+            device=device,
             about={
                 "dataset": dataset.name,
                 "split": data.split,
@@ -81,15 +86,19 @@ def _scorer(metric: str, valid: _Rows, task: str, language: str | None) -> Calla
     return score
 
 
+def _is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
 def show(result: models_se.TrainResult, out: Path, select_by: str, *, as_json: bool) -> None:
-    if os.environ.get("RANK", "0") != "0":
+    if not _is_first_process():
         return
     if as_json:
         print_json({"out": str(out), **asdict(result)})
         return
     say(
         f"Trained {result.trained_parameters:,} parameters for {result.steps:,} steps "
-        f"in {result.seconds:,.0f} s."
+        f"in {result.seconds:,.0f} s on {result.device}."
     )
     if result.best_score is None:
         say("Nothing was validated, so the last weights are kept.")

@@ -6,14 +6,9 @@ from pathlib import Path
 from pickle import UnpicklingError
 
 import transformers
-from huggingface_hub.errors import StrictDataclassError
-from safetensors import SafetensorError
 
 from models_se.devices import is_out_of_memory
 from models_se.errors import ModelError, ModelRunError
-
-# The first four come from code that was written for another release, or needs another package.
-_FAULTS = (ImportError, AttributeError, KeyError, TypeError, OSError, ValueError, RuntimeError)
 
 
 @contextmanager
@@ -23,7 +18,8 @@ def opening(folder: Path) -> Iterator[None]:
             yield
     except ModelError:
         raise
-    except (*_FAULTS, EOFError, SafetensorError, StrictDataclassError, UnpicklingError) as error:
+    # tokenizers raises a plain Exception, and a checkpoint's own code may raise anything.
+    except Exception as error:
         if is_out_of_memory(error):
             raise ModelRunError(
                 f"Out of memory for the weights in {folder}. Frozen weights take half as much "

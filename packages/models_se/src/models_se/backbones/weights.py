@@ -47,13 +47,14 @@ def read(
     with opening(folder):
         if not (folder / "config.json").exists():
             raise FileNotFoundError("config.json is missing")
-        text = families.text_part(json.loads((folder / "config.json").read_bytes()))
+        fields = json.loads((folder / "config.json").read_bytes())
+        text = families.text_part(fields)
         config = transformers.AutoConfig.from_pretrained(
             folder, trust_remote_code=trust_remote_code
         )
         if text:
             config = config.text_config
-            config.tie_word_embeddings = text.get("tie_word_embeddings", config.tie_word_embeddings)
+            config.tie_word_embeddings |= bool(fields.get("tie_word_embeddings"))
         if not weights:
             return loader.from_config(config, **options)
         source: Path | None = folder

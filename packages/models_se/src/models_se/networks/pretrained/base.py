@@ -8,7 +8,17 @@ from torch import Tensor, nn
 from models_se.networks.base import Network, rows_from
 
 # The families whose layers need nothing from attention but queries, keys, values and a scale.
-SHARING_DECODERS = ("gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "starcoder2")
+SHARING_DECODERS = (
+    "gemma",
+    "gemma3_text",
+    "gpt2",
+    "gpt_neox",
+    "llama",
+    "mistral",
+    "qwen2",
+    "qwen3",
+    "starcoder2",
+)
 PREFIX_ENCODERS = ("roberta", "xlm-roberta", "bert")
 
 
@@ -43,7 +53,7 @@ class Pretrained(Network):
         self.backbone.resize_token_embeddings(size, mean_resizing=False)
         if len(tables()) < len(changed):
             # Resizing ties the output to the input even where the checkpoint, as Flan-T5, does not.
-            output = nn.Linear(self.width, size, bias=False)
+            output = nn.Linear(self.width, size, bias=False, dtype=self.backbone.dtype)
             self.backbone.set_output_embeddings(output)
         for table, rows in zip(tables(), changed, strict=True):
             table.data.copy_(rows)

@@ -10,6 +10,9 @@ from models_se.networks.pretrained.attention import run_with, storing
 from models_se.networks.pretrained.base import SHARING_DECODERS, Pretrained
 from models_se.tasks import Head
 
+# Options of Gemma 3 that its published language models leave off.
+_UNUSUAL = ("final_logit_softcapping", "attn_logit_softcapping", "use_bidirectional_attention")
+
 
 class Decoder(Pretrained):
     """A language model continues the source with the target; only the target has a loss."""
@@ -19,9 +22,10 @@ class Decoder(Pretrained):
     def __init__(self, backbone: Any, head: Head) -> None:
         super().__init__(backbone)
         config = backbone.config
-        self.is_plain = config.model_type in SHARING_DECODERS
+        unusual = any(getattr(config, name, None) for name in _UNUSUAL)
+        self.is_plain = config.model_type in SHARING_DECODERS and not unusual
         self.shares_source = self.is_plain
-        self.window = getattr(config, "sliding_window", None)
+        self.window = getattr(config, "sliding_window", None) if self.is_plain else None
         self.head = vector_head(
             self.width, dense=head == "retrieval", classifies=head == "classification"
         )
