@@ -54,7 +54,7 @@ def check(name: str, config: Mapping[str, Any]) -> None:
     from transformers.models.auto import modeling_auto
 
     wanted = architecture(config)
-    known = {
+    known: dict[Architecture, Mapping[str, Any]] = {
         "encoder": modeling_auto.MODEL_MAPPING_NAMES,
         "decoder": modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
         "encoder-decoder": modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,

@@ -10,10 +10,12 @@ def converted(wrapper: Any) -> Any:
     """The same ids from the tokenizers library. A text ends with `</s>`, and has no language id."""
     from sentencepiece import sentencepiece_model_pb2
 
-    proto = sentencepiece_model_pb2.ModelProto.FromString(wrapper.sp_model.serialized_model_proto())
+    messages: Any = sentencepiece_model_pb2
+    proto = messages.ModelProto.FromString(wrapper.sp_model.serialized_model_proto())
     # The wrapper knows how fairseq moved the ids, and which ones it put behind them.
     ids = wrapper.get_vocab()
     scores = {piece.piece: piece.score for piece in proto.pieces if piece.type == piece.NORMAL}
+    model: models.Model
     if proto.trainer_spec.model_type == proto.trainer_spec.BPE:
         model = models.BPE(ids, _merges(scores), unk_token=wrapper.unk_token, fuse_unk=True)
     else:

@@ -1,7 +1,6 @@
 """A checkpoint's tokenizer, in the form of the tokenizers library, and its special ids."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +86,7 @@ def _first(*candidates: Any) -> Any:
     return next(ids, None)
 
 
-def _plain_special_tokens(folder: Path) -> dict[str, Sequence[str]]:
+def _plain_special_tokens(folder: Path) -> dict[str, Any]:
     """CodeT5 stores its sentinels as dictionaries, which transformers 5 cannot read."""
     for name in ("special_tokens_map.json", "tokenizer_config.json"):
         if (folder / name).exists():
