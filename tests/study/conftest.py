@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from se_cli.study import load_study, recipes, run_study, write_bundle
+from se_cli.study import load_study, run_study, write_bundle
+from se_cli.study.definition import recipes
 
 TINY = ["--limit", 12, "--set", "training.max_steps=2", "--jobs", 1]
 

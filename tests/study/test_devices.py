@@ -5,8 +5,9 @@ import json
 import pytest
 
 import models_se
-from se_cli.study import compute, machine, run
-from se_cli.study.identity import deciding
+from se_cli.study.running import compute, run
+from se_cli.study.running.identity import deciding
+from se_cli.study.store import machine
 
 STUDY = ["eval", "performance", "--task", "bug-detection", "--model", "tiny-encoder"]
 WARNING = "THIS RUNS ON THE CPU. torch cannot use the Tesla V100."
@@ -62,7 +63,8 @@ def test_cached_gpu_memory_is_released_before_timings_whose_search_is_named(
     events, in_processes = [], compute.in_processes
     monkeypatch.setattr(models_se, "release_memory", lambda: events.append("released"))
     monkeypatch.setattr(
-        "se_cli.study.jobs.in_processes", lambda *a: events.append("child") or in_processes(*a)
+        "se_cli.study.running.jobs.in_processes",
+        lambda *a: events.append("child") or in_processes(*a),
     )
     one = ["--task", "summarization", "--model", "tiny-decoder"]
     result = se("eval", "resources", *one, *small_quick, "--json").json

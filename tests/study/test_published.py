@@ -9,7 +9,7 @@ import pytest
 
 from datasets_se import Dataset
 from se_cli.study import built_in, load_study, published
-from se_cli.study.plan import plan
+from se_cli.study.definition.plan import plan
 
 BFP = Dataset(Path(), "bfp-small", "bug-fixing", "java", {"train": 46680, "test": 5835}, {})
 

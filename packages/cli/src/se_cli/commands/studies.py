@@ -107,7 +107,7 @@ def _run(
     from se_cli.report.study.documents import remove_report, write_report
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
-    from se_cli.study.bundle import check_destination
+    from se_cli.study.bundle.writing import check_destination
 
     study = studies.load_study(
         file,

@@ -9,9 +9,9 @@ from se_cli.report.table import Table, Value
 
 if TYPE_CHECKING:
     from se_cli.report.study.sections import Report
-    from se_cli.study.budget import Budget
-    from se_cli.study.definition import Study
-    from se_cli.study.dry_run import Forecast
+    from se_cli.study.definition.loading import Study
+    from se_cli.study.running.budget import Budget
+    from se_cli.study.running.dry_run import Forecast
 
 _STATES = {
     "nothing": "cached",

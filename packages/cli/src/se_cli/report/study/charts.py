@@ -15,7 +15,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from se_cli.report.study.tables import TaskView, costs, shown_groups, slice_title
 from se_cli.report.table import shown
-from se_cli.study.results import Interval, Row
+from se_cli.study.analysis.results import Interval, Row
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")

@@ -20,7 +20,7 @@ from se_cli.report.table import (
     to_markdown,
     write_tables,
 )
-from se_cli.study.schema import TASKS
+from se_cli.study.definition.schema import TASKS
 
 if TYPE_CHECKING:
     from se_cli.report.study.charts import Chart

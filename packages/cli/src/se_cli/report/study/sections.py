@@ -14,7 +14,7 @@ from se_cli.report.study.tables import (
 )
 from se_cli.report.table import Table
 from se_cli.study import Outcome
-from se_cli.study.findings import listed
+from se_cli.study.analysis.findings import listed
 
 _DEMONSTRATION = (
     "This is a demonstration: the quick preset trains briefly on little data, so these scores say "

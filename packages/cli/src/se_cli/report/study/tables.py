@@ -7,10 +7,10 @@ from functools import cached_property
 
 from se_cli.report.table import Table, Value
 from se_cli.study import Outcome
-from se_cli.study.evidence import CellEvidence, Quote
-from se_cli.study.findings import listed
+from se_cli.study.analysis.evidence import CellEvidence, Quote
+from se_cli.study.analysis.findings import listed
+from se_cli.study.analysis.results import Interval, Measure, Row, Test
 from se_cli.study.published import COSTS
-from se_cli.study.results import Interval, Measure, Row, Test
 
 _LARGEST_GROUPS = 10
 _ON_SEARCHES = (

@@ -9,10 +9,10 @@ from typing import Any
 
 from datasets_se import Dataset
 from models_se import ModelSpec
-from se_cli.study.data import is_unverified
-from se_cli.study.evidence import Quote, metric_at
-from se_cli.study.plan import Cell, Trained
-from se_cli.study.recipes import changes
+from se_cli.study.analysis.evidence import Quote, metric_at
+from se_cli.study.definition.plan import Cell, Trained
+from se_cli.study.definition.recipes import changes
+from se_cli.study.running.data import is_unverified
 
 COSTS = ("seconds", "gigabytes")
 

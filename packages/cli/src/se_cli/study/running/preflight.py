@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import datasets_se
 import models_se
 from se_cli.errors import StudyError, StudyFailed
-from se_cli.study.data import Datasets
-from se_cli.study.plan import Cell, Trained
-from se_cli.study.recipes import Data
+from se_cli.study.definition.plan import Cell, Trained
+from se_cli.study.definition.recipes import Data
+from se_cli.study.running.data import Datasets
 
 
 def check_needs(cells: Sequence[Cell], datasets: Datasets) -> dict[str, models_se.ModelInfo]:

@@ -11,9 +11,9 @@ from typing import Any
 import datasets_se
 from datasets_se import Dataset, Example
 from se_cli.files import file_hash, value_hash, write_jsonl
-from se_cli.study.compute import Progress, no_progress
-from se_cli.study.outside import read_examples
-from se_cli.study.recipes import Data
+from se_cli.study.definition.recipes import Data
+from se_cli.study.running.compute import Progress, no_progress
+from se_cli.study.running.outside import read_examples
 from se_cli.study.store import Key, Store
 
 _DATASET = "dataset"

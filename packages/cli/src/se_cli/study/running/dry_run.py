@@ -6,15 +6,15 @@ from typing import Literal
 
 import datasets_se
 import models_se
-from se_cli.study.compute import Compute
-from se_cli.study.data import Datasets
-from se_cli.study.definition import Study
-from se_cli.study.plan import Cell, Trained, plan
-from se_cli.study.preflight import sources_to_build
-from se_cli.study.recipes import Data, changes
-from se_cli.study.run import timing_hardware
+from se_cli.study.definition.loading import Study
+from se_cli.study.definition.plan import Cell, Trained, plan
+from se_cli.study.definition.recipes import Data, changes
+from se_cli.study.running.compute import Compute
+from se_cli.study.running.data import Datasets
+from se_cli.study.running.preflight import sources_to_build
+from se_cli.study.running.run import timing_hardware
+from se_cli.study.running.work import Work, bind
 from se_cli.study.store import Store
-from se_cli.study.work import Work, bind
 
 Need = Literal["nothing", "timing", "predictions", "training"]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import models_se
 from models_se import DecodeSettings, Device, Pace
 from se_cli.errors import StudyError
-from se_cli.study.compute import Compute, Progress, no_progress
-from se_cli.study.data import Sample
-from se_cli.study.definition import Study
-from se_cli.study.run import bound_cells
-from se_cli.study.stages import Decoding, Training
+from se_cli.study.definition.loading import Study
+from se_cli.study.running.compute import Compute, Progress, no_progress
+from se_cli.study.running.data import Sample
+from se_cli.study.running.run import bound_cells
+from se_cli.study.running.stages import Decoding, Training
 from se_cli.study.store import Store
 
 _SAMPLE = 1000

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from se_cli.study.results import Finding, Row, Test
+from se_cli.study.analysis.results import Finding, Row, Test
 
 
 def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest, value_hash, write_json
-from se_cli.study.machine import hardware, versions
+from se_cli.study.store.machine import hardware, versions
 
 FORMAT = 1
 

@@ -15,14 +15,14 @@ import models_se
 from models_se import ChatSettings, DecodeSettings, ModelSpec, TrainSettings
 from se_cli.files import file_hash, write_jsonl
 from se_cli.predictions import write_predictions
-from se_cli.study.compute import Progress
-from se_cli.study.data import Sample
-from se_cli.study.evidence import metric_at
-from se_cli.study.identity import deciding
-from se_cli.study.outside import read_predictions
-from se_cli.study.plan import chat_identity
-from se_cli.study.schema import WantedDevice
-from se_cli.study.scored_form import lexed_functions, scored_predictions, scored_references
+from se_cli.study.analysis.evidence import metric_at
+from se_cli.study.definition.plan import chat_identity
+from se_cli.study.definition.schema import WantedDevice
+from se_cli.study.running.compute import Progress
+from se_cli.study.running.data import Sample
+from se_cli.study.running.identity import deciding
+from se_cli.study.running.outside import read_predictions
+from se_cli.study.running.scored_form import lexed_functions, scored_predictions, scored_references
 from se_cli.study.store import Key, Store
 
 PREDICTIONS = "predictions.jsonl"

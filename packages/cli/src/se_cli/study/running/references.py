@@ -10,8 +10,8 @@ from typing import Any
 import datasets_se
 import evalkit
 from se_cli.files import write_jsonl
-from se_cli.study.data import Sample, function_id
-from se_cli.study.scored_form import scored_predictions, scored_references
+from se_cli.study.running.data import Sample, function_id
+from se_cli.study.running.scored_form import scored_predictions, scored_references
 from se_cli.study.store import Key, Store
 
 REFERENCES = "references.jsonl"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from se_cli.study.evidence import Evidence, Record
+from se_cli.study.analysis.evidence import Evidence, Record
 
 Interval = tuple[float, float]
 

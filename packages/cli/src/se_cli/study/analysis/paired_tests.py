@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Literal
 
 import evalkit
-from se_cli.study.results import Test
-from se_cli.study.scored_row import ScoredRow
+from se_cli.study.analysis.results import Test
+from se_cli.study.analysis.scored_row import ScoredRow
 
 Question = Literal["conditions", "models", "baselines"]
 Pair = tuple[int, int]

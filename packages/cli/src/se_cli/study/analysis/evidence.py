@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from se_cli.study.schema import Task
+from se_cli.study.definition.schema import Task
 
 BEAM_ACCURACY = "accuracy@beam"
 

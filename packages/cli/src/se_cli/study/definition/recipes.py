@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import datasets_se
 from se_cli.errors import StudyError
-from se_cli.study.definition import Experiment
-from se_cli.study.schema import Recipe
+from se_cli.study.definition.loading import Experiment
+from se_cli.study.definition.schema import Recipe
 
 # Tests, other people's packages and vendored copies are not the library's own code.
 _NOT_THE_LIBRARY = ("__pycache__", "_vendor", "dist-packages", "site-packages", "idle_test")

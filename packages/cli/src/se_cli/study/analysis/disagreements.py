@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Iterator, Sequence
 
-from se_cli.study.results import Answer, Disagreement
-from se_cli.study.scored_row import ScoredRow
+from se_cli.study.analysis.results import Answer, Disagreement
+from se_cli.study.analysis.scored_row import ScoredRow
 
 _PER_TEST_SET = 40
 _MOST_CHARACTERS = 4000

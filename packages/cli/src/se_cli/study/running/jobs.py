@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 import models_se
-from se_cli.study.compute import Compute, Failures, Job, Progress, Runner, in_processes, runner
-from se_cli.study.stages import Chatting, Decoding, Profiling, Training
+from se_cli.study.running.compute import (
+    Compute,
+    Failures,
+    Job,
+    Progress,
+    Runner,
+    in_processes,
+    runner,
+)
+from se_cli.study.running.stages import Chatting, Decoding, Profiling, Training
+from se_cli.study.running.work import Work
 from se_cli.study.store import Store
-from se_cli.study.work import Work
 
 Stage = Training | Decoding | Chatting | Profiling
 

@@ -9,10 +9,10 @@ from typing import Any
 import evalkit
 from models_se import ChatSettings, DecodeSettings, ModelSpec, TrainSettings
 from se_cli.errors import StudyError
-from se_cli.study.definition import Experiment, Study
-from se_cli.study.evidence import BEAM_ACCURACY, metric_at
-from se_cli.study.recipes import Data, Names
-from se_cli.study.schema import Condition, Predictions, Task, WantedDevice
+from se_cli.study.analysis.evidence import BEAM_ACCURACY, metric_at
+from se_cli.study.definition.loading import Experiment, Study
+from se_cli.study.definition.recipes import Data, Names
+from se_cli.study.definition.schema import Condition, Predictions, Task, WantedDevice
 
 _NOT_DECODED = ("bug-detection", "code-search")
 

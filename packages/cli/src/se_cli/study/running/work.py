@@ -8,13 +8,13 @@ from typing import Any
 from datasets_se import Dataset
 from models_se import ChatSettings, ModelInfo
 from se_cli.errors import StudyError
-from se_cli.study.data import Datasets, Sample
-from se_cli.study.evidence import Quote
-from se_cli.study.plan import Cell, Trained
+from se_cli.study.analysis.evidence import Quote
+from se_cli.study.definition.plan import Cell, Trained
+from se_cli.study.definition.recipes import changes
 from se_cli.study.published import quotes
-from se_cli.study.recipes import changes
-from se_cli.study.references import References
-from se_cli.study.stages import Chatting, Decoding, Importing, Profiling, Training
+from se_cli.study.running.data import Datasets, Sample
+from se_cli.study.running.references import References
+from se_cli.study.running.stages import Chatting, Decoding, Importing, Profiling, Training
 
 _LANGUAGES = ("c", "java", "python")
 

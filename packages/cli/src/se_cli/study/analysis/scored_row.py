@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalkit import Score
-from se_cli.study.evidence import CellEvidence
-from se_cli.study.results import Row
+from se_cli.study.analysis.evidence import CellEvidence
+from se_cli.study.analysis.results import Row
 
 Examples = Sequence[Mapping[str, Any]]
 

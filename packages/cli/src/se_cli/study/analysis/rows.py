@@ -10,13 +10,13 @@ from typing import Any
 import evalkit
 from evalkit import Score
 from se_cli.errors import StudyError
-from se_cli.study.compute import Progress, no_progress
-from se_cli.study.disagreements import disagreements
-from se_cli.study.evidence import BEAM_ACCURACY, CellEvidence, Evidence, metric_at
-from se_cli.study.findings import findings
-from se_cli.study.paired_tests import paired_tests
-from se_cli.study.results import CellScore, Interval, Measure, Part, Results, Row
-from se_cli.study.scored_row import Examples, ScoredRow
+from se_cli.study.analysis.disagreements import disagreements
+from se_cli.study.analysis.evidence import BEAM_ACCURACY, CellEvidence, Evidence, metric_at
+from se_cli.study.analysis.findings import findings
+from se_cli.study.analysis.paired_tests import paired_tests
+from se_cli.study.analysis.results import CellScore, Interval, Measure, Part, Results, Row
+from se_cli.study.analysis.scored_row import Examples, ScoredRow
+from se_cli.study.running.compute import Progress, no_progress
 
 
 def analyse(evidence: Evidence, root: Path, progress: Progress = no_progress) -> Results:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from se_cli.errors import StudyError
-from se_cli.study.machine import cores, gpus
+from se_cli.study.store.machine import cores, gpus
 
 Progress = Callable[[str, int, int | None], None]
 Failures = dict[str, str]

@@ -11,20 +11,20 @@ import evalkit
 import models_se
 from se_cli.errors import StudyError
 from se_cli.files import file_hash, value_hash, write_json
-from se_cli.study.analysis import analyse
-from se_cli.study.compute import Compute, Failures, Progress, no_progress
-from se_cli.study.data import Datasets, is_unverified
-from se_cli.study.definition import Study
-from se_cli.study.evidence import CellEvidence, Cost, Evidence, metric_at
-from se_cli.study.jobs import failure_of, make_missing
-from se_cli.study.machine import gpus, hardware
-from se_cli.study.plan import plan
-from se_cli.study.preflight import check_needs
-from se_cli.study.references import REFERENCES, References
-from se_cli.study.results import Outcome, Results
-from se_cli.study.stages import PREDICTIONS, Chatting, Importing
+from se_cli.study.analysis.evidence import CellEvidence, Cost, Evidence, metric_at
+from se_cli.study.analysis.results import Outcome, Results
+from se_cli.study.analysis.rows import analyse
+from se_cli.study.definition.loading import Study
+from se_cli.study.definition.plan import plan
+from se_cli.study.running.compute import Compute, Failures, Progress, no_progress
+from se_cli.study.running.data import Datasets, is_unverified
+from se_cli.study.running.jobs import failure_of, make_missing
+from se_cli.study.running.preflight import check_needs
+from se_cli.study.running.references import REFERENCES, References
+from se_cli.study.running.stages import PREDICTIONS, Chatting, Importing
+from se_cli.study.running.work import Work, bind, shared_references
 from se_cli.study.store import Key, Store
-from se_cli.study.work import Work, bind, shared_references
+from se_cli.study.store.machine import gpus, hardware
 
 _RESULTS = "results.json"
 

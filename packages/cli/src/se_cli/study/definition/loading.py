@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 import datasets_se
 from se_cli.errors import StudyError
-from se_cli.study.schema import FORMAT, PRESETS, Layer, StudyFile, Task, WantedDevice
+from se_cli.study.definition.schema import FORMAT, PRESETS, Layer, StudyFile, Task, WantedDevice
 
 _HERE = Path(__file__).parent
 _MERGED_BY_KEY = ("datasets", "decoding", "model_options")

@@ -1,0 +1,1 @@
+"""A study as a folder that a reviewer can check."""

@@ -1,0 +1,99 @@
+"""Computing a bundle's numbers again."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import evalkit
+from se_cli.errors import StudyError
+from se_cli.study.analysis.evidence import CellEvidence
+from se_cli.study.analysis.results import Results
+from se_cli.study.analysis.rows import analyse
+from se_cli.study.bundle.reading import read_bundle, read_index
+from se_cli.study.running.compute import Progress, no_progress
+
+
+@dataclass(frozen=True)
+class Verification:
+    cells: int
+    comparisons: int
+    differences: Sequence[str]
+
+
+def verify(folder: Path, progress: Progress = no_progress) -> Verification:
+    """Check every file's hash, and compute every score, test and finding again."""
+    stored = read_bundle(folder)
+    cells, hashes = stored.evidence.cells, read_index(folder).sha256
+    present = {file for cell in cells for file in cell.files if (folder / file).is_file()}
+    changed = {file for file in present if _hash(folder / file) != hashes.get(file.as_posix())}
+    differences = [
+        f"{cell.label}: {file.as_posix()} {'has changed' if file in present else 'is missing'}."
+        for cell in cells
+        for file in cell.files
+        if file in changed or file not in present
+    ]
+    try:
+        fresh = analyse(stored.evidence, folder, progress)
+    except (
+        StudyError,
+        evalkit.EvalError,
+        OSError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        if not differences:
+            raise
+        differences.append(f"The changed files cannot be scored: {error}")
+    else:
+        differences += _differences(cells, stored.results, fresh)
+    return Verification(len(cells), len(stored.results.comparisons), differences)
+
+
+def _hash(path: Path) -> str:
+    """The file's hash as we wrote it, even after git on Windows has changed its line ends."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results) -> Iterator[str]:
+    for cell, old, new in zip(cells, stored.scores, fresh.scores, strict=True):
+        for metric in dict.fromkeys([*old, *new]):
+            if metric not in old or metric not in new:
+                yield f"{cell.label}: {metric} is only {'stored' if metric in old else 'computed'}."
+            elif not _same(old[metric].value, new[metric].value):
+                yield (
+                    f"{cell.label}: {metric} is stored as {old[metric].value:.6f} and comes to "
+                    f"{new[metric].value:.6f}."
+                )
+            elif old[metric].signature != new[metric].signature:
+                yield (
+                    f"{cell.label}: the signature is stored as {old[metric].signature} and is now "
+                    f"{new[metric].signature}."
+                )
+    parts: dict[str, Any] = {
+        "rows": lambda row: f"The table row of {row.model} in {row.task}, {row.condition}",
+        "comparisons": lambda test: f"The test of {test.a} against {test.b} on {test.metric}",
+        "findings": lambda finding: f"The finding {finding.text!r}",
+        "examples": lambda example: f"The shown example {example.id!r}",
+    }
+    for part, name in parts.items():
+        old_items, new_items = getattr(stored, part), getattr(fresh, part)
+        if len(old_items) != len(new_items):
+            yield f"There are {len(old_items)} stored {part} and {len(new_items)} computed."
+            continue
+        for old_item, new_item in zip(old_items, new_items, strict=True):
+            if not _same(old_item.model_dump(mode="json"), new_item.model_dump(mode="json")):
+                yield f"{name(old_item)} differs from what its predictions give."
+
+
+def _same(a: Any, b: Any) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-7, abs_tol=1e-11)  # machines round differently
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(_same, a, b))
+    return bool(a == b)

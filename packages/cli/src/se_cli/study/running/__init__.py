@@ -1,0 +1,1 @@
+"""Making what a study lacks: data, models, predictions and timings."""
