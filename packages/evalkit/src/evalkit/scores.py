@@ -14,7 +14,7 @@ from evalkit import metrics
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, Floats
 from evalkit.records import Row, check_outputs, join, listing
-from evalkit.resampling import bootstrap, middle_95
+from evalkit.statistics.resampling import bootstrap, middle_95
 
 # Part of every signature. Raise it when a fix changes any metric's value.
 _VERSION = 1

@@ -10,9 +10,9 @@ import numpy as np
 
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Floats
-from evalkit.resampling import middle_95, swapped_differences
 from evalkit.scores import Score
-from evalkit.significance import NOISE, mcnemar, wilcoxon
+from evalkit.statistics.resampling import middle_95, swapped_differences
+from evalkit.statistics.significance import NOISE, mcnemar, wilcoxon
 
 _BLOCKS = 20
 _POINTS_OF_NOISE = 100 * NOISE

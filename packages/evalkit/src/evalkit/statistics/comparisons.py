@@ -7,12 +7,12 @@ from itertools import combinations, zip_longest
 
 import numpy as np
 
-from evalkit import differences
-from evalkit.differences import System
 from evalkit.errors import EvalError
-from evalkit.resampling import bootstrap
 from evalkit.scores import Score
-from evalkit.significance import holm, wilcoxon
+from evalkit.statistics import differences
+from evalkit.statistics.differences import System
+from evalkit.statistics.resampling import bootstrap
+from evalkit.statistics.significance import holm, wilcoxon
 
 _LEVEL = 0.05
 

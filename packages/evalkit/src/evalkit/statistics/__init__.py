@@ -1,0 +1,1 @@
+"""Intervals, paired tests and slices: what can be concluded from scores."""
