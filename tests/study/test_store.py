@@ -7,7 +7,8 @@ import pytest
 
 from se_cli.errors import StudyError
 from se_cli.predictions import write_predictions
-from se_cli.study.store.store import STAGE_VERSIONS, Key, Store
+from se_cli.study.store import Key, Store
+from se_cli.study.store.keys import STAGE_VERSIONS
 from tests.study.conftest import read_rows
 
 KEY = Key("model", "a label", {"seed": 1, "rate": 0.1})

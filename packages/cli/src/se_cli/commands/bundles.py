@@ -45,7 +45,7 @@ def report(
         Format.latex: documents.latex,
         Format.html: documents.html,
     }
-    page = documents.write_report(built, out) if out else None
+    page = documents.write_report(built, out, notify=warn) if out else None
     if as_json or format is Format.terminal:
         show_report(built, as_json)
     else:

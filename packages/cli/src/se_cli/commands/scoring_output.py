@@ -10,7 +10,7 @@ import evalkit
 from evalkit import Comparison, Score
 from se_cli.commands.scoring_results import Results, mean_value
 from se_cli.commands.terminal import print_json, print_table, say, warn
-from se_cli.files import write_text
+from se_cli.outputs import writing_to
 from se_cli.report.table import Table, Value, to_csv, write_tables
 
 Entries = dict[str, dict[str, dict[str, Any]]]
@@ -46,8 +46,9 @@ def _show(
     as_json: bool,
 ) -> None:
     if out is not None:
-        write_tables(tables, out)
-        write_text(out / "examples.csv", to_csv(_example_table(results)))
+        with writing_to(out, kind="scores", notify=warn) as files:
+            write_tables(tables, files)
+            files.text("examples.csv", to_csv(_example_table(results)))
         warn(f"Wrote the tables and examples.csv to {out}.")
     if as_json:
         print_json({"task": results.job.task, "n": len(results.job.references), **fields})

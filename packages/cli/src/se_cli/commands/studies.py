@@ -104,7 +104,7 @@ def _run(
     file: Path, command: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool
 ) -> None:
     from se_cli import study as studies
-    from se_cli.report.study.documents import remove_report, write_report
+    from se_cli.report.study.documents import write_report
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
     from se_cli.study.bundle.writing import check_destination
@@ -140,7 +140,6 @@ def _run(
     report = build_report(outcome, literature)
     page = None
     if options.out:  # before printing, which a closed pipe would end
-        remove_report(options.out / "report")
         page = write_report(report, options.out / "report")
     study_printing.show_report(report, options.as_json)
     if page:

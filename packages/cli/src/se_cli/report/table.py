@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from se_cli.files import write_text
+from se_cli.outputs import Output
 
 Value = str | int | float | None
 
@@ -133,11 +133,11 @@ def _latex_float(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def write_tables(tables: Iterable[Table], folder: Path) -> None:
+def write_tables(tables: Iterable[Table], out: Output, subfolder: str = "") -> None:
     """Write each table as NAME.csv, NAME.md and NAME.tex."""
     for table in tables:
         # Spreadsheets take a CSV file for UTF-8 only if it has a byte-order mark, but scripts
         # would then misread the first header, so there is none.
-        write_text(folder / f"{table.name}.csv", to_csv(table))
-        write_text(folder / f"{table.name}.md", to_markdown(table))
-        write_text(folder / f"{table.name}.tex", to_latex(table))
+        out.text(Path(subfolder, f"{table.name}.csv"), to_csv(table))
+        out.text(Path(subfolder, f"{table.name}.md"), to_markdown(table))
+        out.text(Path(subfolder, f"{table.name}.tex"), to_latex(table))

@@ -3,12 +3,11 @@
 import base64
 import difflib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from se_cli.files import write_text
-from se_cli.report.study.literature import MOST_USED
+from se_cli.outputs import Notify, log_note, writing_to
 from se_cli.report.study.records import numeric_tables
 from se_cli.report.study.sections import Report
 from se_cli.report.table import (
@@ -20,7 +19,6 @@ from se_cli.report.table import (
     to_markdown,
     write_tables,
 )
-from se_cli.study.definition.schema import TASKS
 
 if TYPE_CHECKING:
     from se_cli.report.study.charts import Chart
@@ -106,25 +104,19 @@ def _diff(after: str, before: str) -> Iterator[tuple[str, str]]:
             yield "span" if change == "equal" else "ins", "".join(new[new_start:new_end])
 
 
-def remove_report(folder: Path) -> None:
-    """Remove an earlier report's tables and charts, whose names the next one may not repeat."""
-    ours = {"tables": (".csv", ".md", ".tex"), "charts": (".svg", ".pdf")}
-    for kind, suffixes in ours.items():
-        for path in (folder / kind).glob("*"):
-            if path.suffix in suffixes and path.name.startswith((*TASKS, MOST_USED)):
-                path.unlink()
-
-
-def write_report(report: Report, folder: Path) -> Path:
-    """Write every form of the report, and return the page's path."""
-    charts = _charts(report)
-    write_text(folder / "report.html", html(report, charts))
-    write_text(folder / "report.md", markdown(report))
-    write_text(folder / "report.tex", latex(report))
-    for table in numeric_tables(report.outcome):
-        write_text(folder / f"{table.name}.csv", to_csv(table))
-    write_tables(report.tables, folder / "tables")
-    for chart in (chart for own in charts.values() for chart in own):
-        write_text(folder / "charts" / f"{chart.name}.svg", chart.svg)
-        (folder / "charts" / f"{chart.name}.pdf").write_bytes(chart.pdf)
+def write_report(
+    report: Report, folder: Path, *, inputs: Iterable[Path] = (), notify: Notify = log_note
+) -> Path:
+    """Write every form of the report in place of an earlier one, and return the page's path."""
+    charts, bundle = _charts(report), report.outcome.root
+    with writing_to(folder, kind="report", inputs=inputs, notify=notify, within=bundle) as out:
+        out.text("report.html", html(report, charts))
+        out.text("report.md", markdown(report))
+        out.text("report.tex", latex(report))
+        for table in numeric_tables(report.outcome):
+            out.text(f"{table.name}.csv", to_csv(table))
+        write_tables(report.tables, out, "tables")
+        for chart in (chart for own in charts.values() for chart in own):
+            out.text(f"charts/{chart.name}.svg", chart.svg)
+            out.bytes(f"charts/{chart.name}.pdf", chart.pdf)
     return folder / "report.html"

@@ -1,31 +1,30 @@
 """Copying a study out of the run store: references, predictions, settings and hashes."""
 
 import re
-import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from se_cli import predictions
 from se_cli.errors import StudyError
-from se_cli.files import file_hash, write_json
+from se_cli.files import file_hash
+from se_cli.outputs import Notify, check_folder, log_note, writing_to
 from se_cli.study.analysis.results import Outcome
-from se_cli.study.bundle.reading import FORMAT, INDEX, RESULTS, Index, read_index
+from se_cli.study.bundle.reading import FORMAT, INDEX, RESULTS, Index
 from se_cli.study.store.machine import versions
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse a folder in which a bundle could overwrite someone's files."""
-    if folder.exists() and not (folder / INDEX).is_file():
-        if not folder.is_dir():
-            raise StudyError(f"{folder} is a file. Choose a new folder for the bundle.")
-        if any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise StudyError(f"{folder} is not empty and not a bundle. Choose a new folder.")
+    """A bundle is passed on whole, so it starts in a folder that holds nothing else."""
+    check_folder(folder)
+    if not (folder / INDEX).is_file() and any(folder.glob("[!.]*")):
+        raise StudyError(f"{folder} is not empty and not a bundle. Choose a new folder.")
 
 
-def write_bundle(outcome: Outcome, folder: Path) -> Outcome:
+def write_bundle(
+    outcome: Outcome, folder: Path, *, inputs: Iterable[Path] = (), notify: Notify = log_note
+) -> Outcome:
     """Copy a study out of the run store, without weights. An earlier bundle there is replaced."""
     check_destination(folder)
-    earlier = read_index(folder).sha256 if (folder / INDEX).exists() else {}
     names: dict[Path, Path] = {}
     for cell in outcome.evidence.cells:
         names.setdefault(cell.references, _file_name("references", names, cell.task, cell.test))
@@ -47,22 +46,18 @@ def write_bundle(outcome: Outcome, folder: Path) -> Outcome:
         evidence=outcome.evidence.model_copy(update={"cells": cells}),
     )
 
-    for stale in map(Path, earlier.keys() - index.sha256.keys()):
-        (folder / stale).unlink(missing_ok=True)
-        predictions.manifest_path(folder / stale).unlink(missing_ok=True)
-    # The index comes first: a bundle cut short then fails verification and can be written again.
-    write_json(folder / INDEX, index.model_dump(mode="json"))
-    for old, new in names.items():
-        (folder / new).parent.mkdir(exist_ok=True)
-        if not (folder / new).exists() or not (folder / new).samefile(outcome.root / old):
-            shutil.copyfile(outcome.root / old, folder / new)
-    for cell in cells:
-        if cell.predictions:
-            described = {"model": cell.model, "seed": cell.seed, **cell.settings}
-            manifest = {"settings": described, "provenance": cell.provenance}
-            path = predictions.manifest_path(folder / cell.predictions)
-            write_json(path, {"format": predictions.FORMAT, **manifest})
-    write_json(folder / RESULTS, {"format": FORMAT, **outcome.results.model_dump(mode="json")})
+    with writing_to(folder, kind="bundle", inputs=inputs, notify=notify) as out:
+        # The index comes first: a bundle cut short fails verification, and can be written again.
+        out.json(INDEX, index.model_dump(mode="json"))
+        for old, new in names.items():
+            out.copy(new, outcome.root / old)
+        for cell in cells:
+            if cell.predictions:
+                described = {"model": cell.model, "seed": cell.seed, **cell.settings}
+                manifest = {"settings": described, "provenance": cell.provenance}
+                path = predictions.manifest_path(cell.predictions)
+                out.json(path, {"format": predictions.FORMAT, **manifest})
+        out.json(RESULTS, {"format": FORMAT, **outcome.results.model_dump(mode="json")})
     return Outcome(folder, index.evidence, outcome.results)
 
 

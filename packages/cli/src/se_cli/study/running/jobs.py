@@ -38,7 +38,7 @@ class _Job:
             try:
                 stage.make(self.store, progress)
             except Exception as error:  # whatever went wrong, it is this cell's result
-                failures[stage.key.id] = str(error) or type(error).__name__
+                failures[stage.key.id] = self.store.explain_failure(stage.key, error)
                 if isinstance(stage, Training):
                     break
         return failures
@@ -69,7 +69,7 @@ def make_missing(
             failures.update(failed)
             progress(label, done, len(jobs))
 
-    logs = store.root / "logs"
+    logs = store.logs
     depth = max((len(work.training.chain) for work in missing if work.training), default=0)
     running = partial(runner, compute, on_gpus=on_gpus, logs=logs, progress=progress)
     with running(small_models=small_models) as run_jobs:

@@ -1,0 +1,98 @@
+"""Listing a store's outputs and removing old ones, in a folder that may hold other things too."""
+
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from se_cli.study.store.keys import STAGE_VERSIONS
+from se_cli.study.store.manifests import usable_manifest
+
+UNFINISHED, DAMAGED, _REMOVED = ".partial", ".damaged", ".removed"
+
+_OUTPUT = re.compile(r"[0-9a-f]{20}(\.partial|\.damaged|\.removed)?")
+_RUNS = ".in-use"
+_GATE = "gate.lock"
+
+
+@dataclass(frozen=True)
+class StoreEntry:
+    stage: str
+    id: str
+    folder: Path
+    label: str
+    finished: bool
+    size_bytes: int
+    last_used: float
+
+
+def outputs_in(root: Path) -> Iterator[StoreEntry]:
+    for stage in STAGE_VERSIONS:
+        for folder in sorted((root / stage).glob("*/")):
+            if _OUTPUT.fullmatch(folder.name) and not folder.is_symlink():
+                # Another run may rename or remove the folder meanwhile.
+                with suppress(FileNotFoundError):
+                    manifest = None if folder.suffix else usable_manifest(folder)
+                    # Without a manifest, only our lock or suffix shows that the folder is ours.
+                    if manifest or folder.suffix or folder.with_suffix(".lock").exists():
+                        label = manifest.get("label", "") if manifest else ""
+                        yield entry(stage, folder, label, finished=bool(manifest))
+
+
+def entry(stage: str, folder: Path, label: str, *, finished: bool) -> StoreEntry:
+    files = [path.stat() for path in folder.rglob("*") if path.is_file()]
+    return StoreEntry(
+        stage=stage,
+        id=folder.stem,
+        folder=folder,
+        label=label,
+        finished=finished,
+        size_bytes=sum(file.st_size for file in files),
+        last_used=max(file.st_mtime for file in [folder.stat(), *files]),
+    )
+
+
+def remove(folder: Path) -> None:
+    # Renamed first, so that a half-removed folder is never taken for output or resumed from.
+    doomed = folder.with_suffix(_REMOVED)
+    if folder != doomed:
+        shutil.rmtree(doomed, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            folder.rename(doomed)
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+@contextmanager
+def marking_a_run(root: Path) -> Iterator[None]:
+    """The mark is a held lock, so that it ends with its process however that ends."""
+    (root / _RUNS).mkdir(exist_ok=True)
+    path = root / _RUNS / f"{uuid.uuid4().hex}.run"
+    mark = FileLock(path)
+    with FileLock(root / _RUNS / _GATE):
+        mark.acquire()
+    try:
+        yield
+    finally:
+        mark.release()
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def holding_runs_back(root: Path) -> Iterator[bool]:
+    """Let no run start meanwhile, and say whether one is going on."""
+    (root / _RUNS).mkdir(exist_ok=True)
+    with FileLock(root / _RUNS / _GATE):
+        running = False
+        for path in (root / _RUNS).glob("*.run"):
+            try:
+                FileLock(path).acquire(timeout=0).lock.release()
+            except Timeout:
+                running = True
+            else:
+                path.unlink(missing_ok=True)
+        yield running
