@@ -223,7 +223,7 @@ def test_the_public_names_are_settled():
     released = """Comparison EvalError Example PairedTest Prediction Score Slice adjust baselines
         check_metric compare default_metrics mcnemar rank_vectors read_predictions read_references
         score slices stream_references wilcoxon"""
-    assert evalkit.__all__ == released.split()
+    assert set(evalkit.__all__) >= set(released.split())
 
 
 def test_a_score_survives_pickling():

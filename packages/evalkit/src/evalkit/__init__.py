@@ -1,15 +1,17 @@
 """Metrics, paired comparisons and trivial baselines for models of code."""
 
 from evalkit.errors import EvalError
-from evalkit.metrics import check_metric, default_metrics
+from evalkit.metrics.metric import Metric
+from evalkit.metrics.table import check_metric, find_metric, metric_version
 from evalkit.reading import read_predictions, read_references, stream_references
-from evalkit.records import Example, Prediction
+from evalkit.records import Example, Prediction, place_unanswered
 from evalkit.scores import Score, score
 from evalkit.search import rank_vectors
 from evalkit.statistics.comparisons import Comparison, adjust, compare
 from evalkit.statistics.significance import PairedTest, mcnemar, wilcoxon
 from evalkit.statistics.slicing import Slice, slices
-from evalkit.trivial import baselines
+from evalkit.tasks import baseline_names, default_metrics
+from evalkit.trivial.systems import baselines
 
 __version__ = "0.1.0"
 
@@ -17,16 +19,21 @@ __all__ = [
     "Comparison",
     "EvalError",
     "Example",
+    "Metric",
     "PairedTest",
     "Prediction",
     "Score",
     "Slice",
     "adjust",
+    "baseline_names",
     "baselines",
     "check_metric",
     "compare",
     "default_metrics",
+    "find_metric",
     "mcnemar",
+    "metric_version",
+    "place_unanswered",
     "rank_vectors",
     "read_predictions",
     "read_references",

@@ -21,7 +21,7 @@ class Example(TypedDict):
 
 
 class Output(TypedDict):
-    value: str | float
+    value: str | float | None  # None where the sample gave no answer
     score: NotRequired[float]
 
 
@@ -84,6 +84,23 @@ def check_outputs(prediction: Row) -> None:
             f"Prediction {prediction['id']!r} has a NaN score, so its candidates have no order. "
             "Check the model's output."
         )
+
+
+def place_unanswered(prediction: Row) -> Row:
+    """The prediction with each sample of its `unanswered` list among the outputs, valued None."""
+    if not prediction.get("unanswered"):
+        return prediction
+    try:
+        samples = {row["sample"]: {**row, "value": None} for row in prediction["unanswered"]}
+        samples |= {output["sample"]: output for output in prediction["outputs"]}
+        outputs = [samples[number] for number in sorted(samples)]
+    except (KeyError, TypeError) as error:
+        raise EvalError(
+            f"Prediction {prediction['id']!r} lists 'unanswered' samples, so each of those and of "
+            "its 'outputs' needs a 'sample' number that gives its place."
+        ) from error
+    rest = {name: value for name, value in prediction.items() if name != "unanswered"}
+    return rest | {"outputs": outputs}
 
 
 def target(reference: Row) -> Any:

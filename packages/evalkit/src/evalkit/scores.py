@@ -2,22 +2,25 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
-from evalkit import metrics
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, Floats
-from evalkit.records import Row, check_outputs, join, listing
+from evalkit.metrics.metric import Metric
+from evalkit.metrics.table import find_metric
+from evalkit.plain import as_rows
+from evalkit.records import check_outputs, join, listing, place_unanswered
 from evalkit.statistics.resampling import bootstrap, middle_95
+from evalkit.tasks import KINDS
 
-# Part of every signature. Raise it when a fix changes any metric's value.
-_VERSION = 1
 _INTERVAL_RESAMPLES = 2000
 
 
@@ -29,6 +32,7 @@ class Score:
     ids: tuple[str, ...]
     _counts: Counts = field(kw_only=True)
     _targets: tuple[str, ...] = field(kw_only=True)
+    _version: int = field(default=1, kw_only=True)
 
     @cached_property
     def value(self) -> float:
@@ -57,8 +61,15 @@ class Score:
         text = "".join([f"{id_}\0{target.strip()}\0" for id_, target in pairs])
         fingerprint = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
         return (
-            f"{self.metric}|{self._counts.variant}|v:{_VERSION}|n:{len(pairs)}|refs:{fingerprint}"
+            f"{self.metric}|{self._counts.variant}|v:{self._version}|n:{len(pairs)}"
+            f"|refs:{fingerprint}"
         )
+
+    @property
+    def settings(self) -> Mapping[str, str]:
+        """The signature's fields after the metric's name, such as `v`, `pool` and `cutoff`."""
+        fields = (part.partition(":") for part in self.signature.split("|")[1:])
+        return {name: value for name, _, value in fields}
 
     def subset(self, ids: Iterable[str]) -> "Score":
         """The score of these examples alone, which keep their order."""
@@ -68,9 +79,9 @@ class Score:
         if not wanted:
             raise EvalError("A subset needs at least one example.")
         places = sorted(self._places[id_] for id_ in wanted)
-        return Score(
-            self.metric,
-            tuple(self.ids[i] for i in places),
+        return replace(
+            self,
+            ids=tuple(self.ids[i] for i in places),
             _counts=replace(self._counts, rows=self._counts.rows[places]),
             _targets=tuple(self._targets[i] for i in places),
         )
@@ -109,32 +120,57 @@ class Score:
 
 
 def score(
-    predictions: Iterable[Row],
-    references: Iterable[Row],
-    metric: str,
+    predictions: Iterable[Any],
+    references: Iterable[Any],
+    metric: str | Metric | Callable[..., float],
     *,
     language: str | None = None,
     paraphrases: str | Path | None = None,
+    **options: Any,
 ) -> Score:
-    """Score predictions against the references with the same ids.
+    """Score predictions against references: rows by their ids, lists and arrays by position.
 
-    `language` (java, c or python) is for `codebleu`, and `paraphrases`, the path of METEOR's
-    paraphrase table, for `meteor`. Other metrics ignore them.
+    `metric` is a name, a `Metric`, or a function from a prediction and its reference to a bool or
+    a number from 0 to 1. `language` is for the metrics that read code, and `paraphrases`, the path
+    of METEOR's paraphrase table, for `meteor`; other metrics ignore them. Further `options` go to
+    a metric that names them, as `k` does to a `Metric` whose name ends in `@K`.
     """
-    name = metrics.check_metric(metric)
-    references = list(references)
-    predictions = join(list(predictions), references)
-    for prediction in predictions:
+    name, chosen, arguments = _choose(metric, options)
+    common = {"language": language, "paraphrases": paraphrases}
+    arguments |= {key: value for key, value in common.items() if key in chosen.options}
+    given, wanted = as_rows(predictions, references, chosen.kinds)
+    given = join(given, wanted)
+    for prediction in given:
         check_outputs(prediction)
-    table = None if paraphrases is None else Path(paraphrases)
-    counts = metrics.count(name, predictions, references, language=language, paraphrases=table)
-    return _new_score(name, references, counts)
+    return Score(
+        name,
+        tuple([str(row["id"]) for row in wanted]),
+        _counts=chosen.count(list(map(place_unanswered, given)), wanted, **arguments),
+        _targets=tuple([str(row.get("target", "")) for row in wanted]),
+        _version=chosen.version,
+    )
 
 
-def _new_score(name: str, references: Sequence[Row], counts: Counts) -> Score:
-    ids = tuple([str(row["id"]) for row in references])
-    targets = tuple([str(row.get("target", "")) for row in references])
-    return Score(name, ids, _counts=counts, _targets=targets)
+def _choose(
+    metric: str | Metric | Callable[..., float], options: Mapping[str, Any]
+) -> tuple[str, Metric, dict[str, Any]]:
+    """The score's name, the metric's record, and its arguments."""
+    arguments = dict(options)
+    if isinstance(metric, str):
+        chosen = find_metric(metric)
+        if "@" in metric:
+            arguments["k"] = int(metric.partition("@")[2])
+    elif isinstance(metric, Metric):
+        chosen = metric
+    else:
+        words = re.findall("[a-z0-9]+", getattr(metric, "__name__", "").lower())
+        chosen = Metric.per_example("-".join(words) or "function", metric, kinds=KINDS)
+    family = chosen.name.endswith("@K")
+    if unknown := arguments.keys() - {*chosen.options, *(["k"] if family else [])}:
+        raise EvalError(f"{chosen.name} has no option {listing(sorted(unknown))}.")
+    if family and arguments.get("k", 0) < 1:
+        raise EvalError(f"{chosen.name} needs a number from 1 as k.", setting="k")
+    return chosen.name.replace("@K", f"@{arguments.get('k')}"), chosen, arguments
 
 
 def _wilson(share: float, n: int) -> tuple[float, float]:

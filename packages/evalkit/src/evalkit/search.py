@@ -1,6 +1,5 @@
-"""Ranking a pool of code for each query: by vectors from a model, or by BM25."""
+"""Ranking a pool of code for each query, from similarities or from a model's vectors."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -8,12 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evalkit.errors import EvalError
-from evalkit.records import Output, Prediction, Row, by_id
-from evalkit.tokens import search_words
+from evalkit.records import Output, Prediction
 
 _CELLS_AT_ONCE = 1 << 22
 _LISTED = 10
-_K1, _B = 1.2, 0.75
 
 
 def rank_vectors(ids: Sequence[str], queries: ArrayLike, codes: ArrayLike) -> list[Prediction]:
@@ -45,7 +42,7 @@ def rank_vectors(ids: Sequence[str], queries: ArrayLike, codes: ArrayLike) -> li
         products[:, copies] = products[:, twin[copies]]
         return products
 
-    return list(_rank(list(map(str, ids)), range(len(query_rows)), similarities))
+    return list(rank_pool(list(map(str, ids)), range(len(query_rows)), similarities))
 
 
 def _vectors(values: ArrayLike, kind: str) -> NDArray[Any]:
@@ -57,43 +54,7 @@ def _vectors(values: ArrayLike, kind: str) -> NDArray[Any]:
     return rows.astype(np.result_type(rows, np.float32), copy=False)
 
 
-def bm25(references: Sequence[Row], pool: Sequence[Row]) -> list[Prediction]:
-    """Rank the targets of `pool` for each reference's input."""
-    places = {id_: i for i, id_ in enumerate(by_id(pool, "pool's examples"))}
-    for row in references:
-        if str(row["id"]) not in places:
-            raise EvalError(f"The pool lacks the answer to the query {row['id']!r}.")
-    documents = [Counter(search_words(str(row["target"]))) for row in pool]
-    holding = Counter(word for document in documents for word in document)
-    columns = {word: i for i, word in enumerate(holding)}
-    weights = _matrix(documents, columns)
-    lengths = np.array([document.total() for document in documents], dtype=np.float64)
-    damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
-    frequency = np.array(list(holding.values()))
-    rarity = np.log1p((len(pool) - frequency + 0.5) / (frequency + 0.5))
-    saturation = weights.data + np.repeat(damping, np.diff(weights.indptr))
-    weights.data *= rarity[weights.indices] * (_K1 + 1) / saturation
-    by_word = weights.T.tocsr()
-    queries = _matrix([Counter(search_words(row["input"])) for row in references], columns)
-    answers = [places[str(row["id"])] for row in references]
-    return list(_rank(list(places), answers, lambda batch: (queries[batch] @ by_word).toarray()))
-
-
-def _matrix(bags: Sequence[Counter[str]], columns: dict[str, int]) -> Any:
-    from scipy.sparse import csr_array
-
-    counts: list[int] = []
-    indices: list[int] = []
-    starts = [0]
-    for bag in bags:
-        known = [word for word in bag if word in columns]
-        counts += [bag[word] for word in known]
-        indices += [columns[word] for word in known]
-        starts.append(len(counts))
-    return csr_array((counts, indices, starts), (len(bags), len(columns)), dtype=np.float64)
-
-
-def _rank(
+def rank_pool(
     ids: Sequence[str], answers: Sequence[int], similarities: Callable[[slice], NDArray[Any]]
 ) -> Iterator[Prediction]:
     step, listed = max(1, _CELLS_AT_ONCE // len(ids)), min(_LISTED, len(ids))

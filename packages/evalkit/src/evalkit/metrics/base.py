@@ -7,6 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evalkit.errors import EvalError
+from evalkit.records import Row, as_text, candidates
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
@@ -52,3 +55,20 @@ def empty_warnings(predicted: Sequence[str], wanted: Sequence[str]) -> list[str]
         for kind, texts in (("predictions", predicted), ("references", wanted))
         if (empty := texts.count("") + sum(map(str.isspace, texts)))
     ]
+
+
+def first_texts(family: str, k: int, prediction: Row) -> list[str]:
+    """The answers among the first k samples. One that gave no answer uses up its place."""
+    values = candidates(prediction)
+    if 0 < len(values) < k and not prediction.get("complete"):
+        raise too_few_candidates(family.replace("@K", f"@{k}"), prediction)
+    return [as_text(value, prediction) for value in values[:k] if value is not None]
+
+
+def too_few_candidates(metric: str, prediction: Row) -> EvalError:
+    stored = len(candidates(prediction))
+    return EvalError(
+        f"{metric} needs more candidates than the {stored} stored for id {prediction['id']!r}. "
+        f'Use a K up to {stored}, decode with a wider beam, or add "complete": true to the '
+        "prediction if the system has no more."
+    )

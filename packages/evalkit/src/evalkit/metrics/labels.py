@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, Floats, mean_of, ratio
@@ -46,7 +47,10 @@ def _predicted(prediction: Row) -> float:
     return number
 
 
-def classification(name: str, predictions: Sequence[Row], references: Sequence[Row]) -> Counts:
+def read_labels(
+    predictions: Sequence[Row], references: Sequence[Row]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_], list[str]]:
+    """What the system said, what is true, and warnings. No answer counts as the wrong one."""
     truth = np.array([true_label(row) for row in references], dtype=bool)
     given = np.array([_predicted(row) for row in predictions])
     unanswered = np.isnan(given)
@@ -56,6 +60,11 @@ def classification(name: str, predictions: Sequence[Row], references: Sequence[R
         warnings.append(f"{unanswered.sum()} predictions are empty and count as wrong.")
     if ((given > 0) & (given < 1)).any():
         warnings.append("The predictions are probabilities; those above 0.5 count as buggy.")
+    return said, truth, warnings
+
+
+def classification(name: str, predictions: Sequence[Row], references: Sequence[Row]) -> Counts:
+    said, truth, warnings = read_labels(predictions, references)
     if name == "accuracy":
         return mean_of(said == truth, _VARIANT, binary=True, warnings=warnings)
 

@@ -8,22 +8,40 @@ from numbers import Integral
 import numpy as np
 
 from evalkit.errors import EvalError
-from evalkit.metrics.base import Counts, Floats, mean_of
-from evalkit.metrics.exact import too_few_candidates
+from evalkit.metrics.base import Counts, Floats, mean_of, too_few_candidates
 from evalkit.records import Row, candidates
 
 
-def mrr(predictions: Sequence[Row]) -> Counts:
+def mrr(predictions: Sequence[Row], references: Sequence[Row]) -> Counts:
+    ranks, variant, warnings = answer_ranks("MRR", predictions)
+    return mean_of(1 / ranks, variant, warnings=warnings)
+
+
+def recall_at(predictions: Sequence[Row], references: Sequence[Row], k: int) -> Counts:
+    ranks, variant, _ = answer_ranks("recall@K", predictions, k)
+    return mean_of(ranks <= k, variant, binary=True)
+
+
+def answer_ranks(
+    metric: str, predictions: Sequence[Row], k: int | None = None
+) -> tuple[Floats, str, list[str]]:
+    """The ranks, variant and warnings for a metric that looks at the first k places, or at all."""
     ranks, variant = _ranks(predictions)
+    if k:
+        for prediction, rank in zip(predictions, ranks, strict=True):
+            could_be_next = rank == math.inf and not prediction.get("complete")
+            if could_be_next and 0 < _cutoff(prediction, rank) < k:
+                raise too_few_candidates(metric.replace("@K", f"@{k}"), prediction)
+        return ranks, variant, []
     warnings = []
     if missing := int(np.isinf(ranks).sum()):
         warnings.append(
-            f"The answers to {missing} queries are not in their lists and count as 0, so MRR "
+            f"The answers to {missing} queries are not in their lists and count as 0, so {metric} "
             "is a lower bound. Store each answer's 'rank' and the 'pool' size for the true value."
         )
     if cutoff := max(map(_cutoff, predictions, ranks)):
         variant += f"|cutoff:{cutoff}"
-    return mean_of(1 / ranks, variant, warnings=warnings)
+    return ranks, variant, warnings
 
 
 def _cutoff(prediction: Row, rank: float) -> int:
@@ -33,15 +51,6 @@ def _cutoff(prediction: Row, rank: float) -> int:
     listed = len(candidates(prediction))
     is_cut = rank == math.inf or listed < prediction.get("pool", 0)
     return listed if is_cut and "rank" not in prediction else 0
-
-
-def recall_at(k: int, predictions: Sequence[Row]) -> Counts:
-    ranks, variant = _ranks(predictions)
-    for prediction, rank in zip(predictions, ranks, strict=True):
-        could_be_next = rank == math.inf and not prediction.get("complete")
-        if could_be_next and 0 < _cutoff(prediction, rank) < k:
-            raise too_few_candidates(f"recall@{k}", prediction)
-    return mean_of(ranks <= k, variant, binary=True)
 
 
 def _ranks(predictions: Sequence[Row]) -> tuple[Floats, str]:

@@ -50,7 +50,7 @@ def identified(
     for line, record in records:
         fields = {field_name(name): value for name, value in record.items()}
         if id_column and not fields.keys() <= {"id", TEXT}:
-            key: str | None = required(path, line, fields, [field_name(id_column)])
+            key: str | None = required(path, line, fields, [field_name(id_column)], "id_column")
         else:
             key = first(fields, ID)
         value = fields.pop(key) if key else None
@@ -73,12 +73,15 @@ def first(fields: Mapping[str, Any], names: Sequence[str]) -> str | None:
     return next((name for name in names if name in fields), None)
 
 
-def required(path: Path, line: int, fields: Mapping[str, Any], names: Sequence[str]) -> str:
+def required(
+    path: Path, line: int, fields: Mapping[str, Any], names: Sequence[str], setting: str = "column"
+) -> str:
     key = first(fields, names)
     if key is None:
         raise EvalError(
             f"{path}, line {line}: no field is named {names[0]!r}. Say which column to read; "
-            f"the others are: {listing(fields, 12) or 'none'}."
+            f"the others are: {listing(fields, 12) or 'none'}.",
+            setting=setting,
         )
     return key
 
@@ -89,7 +92,8 @@ def refuse_rivals(path: Path, line: int, present: Sequence[str]) -> None:
     if len(rivals) > 1 and rivals[0] not in ("target", "outputs"):
         raise EvalError(
             f"{path}, line {line}: the text could be {rivals[0]!r} or {rivals[1]!r}. "
-            "Say which column to read."
+            "Say which column to read.",
+            setting="column",
         )
 
 

@@ -28,7 +28,9 @@ def read_records(
 ) -> tuple[str, Iterator[Record]]:
     """The file's format and rows. A row with one of the `names` is a table's header."""
     if format is not None and format not in FORMATS:
-        raise EvalError(f"Unknown format {format!r}. Choose from: {', '.join(FORMATS)}.")
+        raise EvalError(
+            f"Unknown format {format!r}. Choose from: {', '.join(FORMATS)}.", setting="format"
+        )
     rest = _lines(path)
     head = list(islice(rest, _LINES_TO_INSPECT))
     lines = chain(head, rest)
@@ -126,7 +128,8 @@ def _table(
         if start := next((line.strip() for line in head if line.strip()), None):
             raise EvalError(
                 f"{path} has no header row with a column named {listing(names)}; it begins "
-                f"{start[:60]!r}. Add a header, or say which column to read."
+                f"{start[:60]!r}. Add a header, or say which column to read.",
+                setting="column",
             )
         return
     skipped, separator = found
@@ -163,18 +166,21 @@ def _ids_and_texts(path: Path, lines: list[str], *, guessed: bool) -> Iterator[R
         if all(any(map(str.strip, cells[2:])) and cells[1].strip() for _, cells in rows):
             raise EvalError(
                 f"{path} has more than two columns and no header that names them. Add a header "
-                "or, if the further tabs are part of the texts, give its format as 'tsv'."
+                "or, if the further tabs are part of the texts, give its format as 'tsv'.",
+                setting="format",
             )
         if 2 * sum(len(cells) > 1 and " " in cells[0].strip() for _, cells in rows) > len(rows):
             raise EvalError(
                 f"The first column of {path} holds texts, where ids are expected. Add a header, "
-                "such as input<TAB>target, or, if they are ids, give its format as 'tsv'."
+                "such as input<TAB>target, or, if they are ids, give its format as 'tsv'.",
+                setting="format",
             )
     for number, (id_, *text) in rows:
         if not text and len(id_.split()) > 1:
             raise EvalError(
                 f"{path}, line {number}: no tab after an id. Write id<TAB>text on every line or, "
-                "if the file has no ids, give its format as 'lines'."
+                "if the file has no ids, give its format as 'lines'.",
+                setting="format",
             )
         yield number, {"id": id_, TEXT: "\t".join(text)}
 
@@ -190,6 +196,7 @@ def _below_the_title(path: Path, rows: list[tuple[int, list[str]]]) -> list[tupl
             raise EvalError(
                 f"{path}, line {number}: this looks like a header, but none of {listing(cells)} "
                 "is a usual name. Say which column to read or, if the line is an example, give "
-                "the file's format as 'tsv'."
+                "the file's format as 'tsv'.",
+                setting="column",
             )
     return rows[start:]

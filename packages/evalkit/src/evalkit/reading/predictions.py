@@ -13,7 +13,7 @@ from evalkit.errors import EvalError
 from evalkit.reading import fields as known
 from evalkit.reading.fields import TEXT, Identified
 from evalkit.reading.layouts import read_records
-from evalkit.records import Prediction, Row, check_outputs, join
+from evalkit.records import Prediction, Row, check_outputs, join, place_unanswered
 
 FORMAT = 1  # of the predictions that `se` writes, as their manifest gives it
 _BESIDE_A_TEXT = {TEXT, "score", "complete", "unnamed"}
@@ -38,7 +38,9 @@ def read_predictions(
     path = Path(path)
     _check_version(path)
     if candidates < 1:
-        raise EvalError(f"An example needs at least one candidate, not {candidates}.")
+        raise EvalError(
+            f"An example needs at least one candidate, not {candidates}.", setting="candidates"
+        )
     names = known.named(column, (*known.PREDICTION, *known.PROBABILITY, TEXT, "rank"))
     layout, records = read_records(path, format, names)
     rows = list(known.identified(path, records, id_column))
@@ -58,13 +60,14 @@ def read_predictions(
         predictions.append(_prediction(id_, own, row.fields))
         try:
             check_outputs(predictions[-1])
+            predictions[-1] = cast(Prediction, place_unanswered(predictions[-1]))
         except EvalError as error:
-            raise EvalError(f"{path}, line {row.line}: {error}") from None
+            raise error.at(f"{path}, line {row.line}") from None
     if references is not None:
         try:
             join(predictions, references)
         except EvalError as error:
-            raise EvalError(f"{path}: {error}") from None
+            raise error.at(path) from None
     return predictions
 
 
@@ -109,10 +112,11 @@ def _without_padding(
     if len(rows) >= wanted and (not filled or filled[-1].line <= rows[wanted - 1].line):
         return rows[:wanted]
     advice = f"it needs exactly {candidates} for each, in the references' order"
-    if examples and len(rows) % examples == 0:
+    if divides := examples and len(rows) % examples == 0:
         advice += f". If each has {len(rows) // examples} candidates, give that number"
     raise EvalError(
-        f"{path} has {len(rows)} predictions for {examples} references. Without ids, {advice}."
+        f"{path} has {len(rows)} predictions for {examples} references. Without ids, {advice}.",
+        setting="candidates" if divides else None,
     )
 
 
@@ -133,7 +137,8 @@ def _check_order(path: Path, rows: Sequence[Identified], references: Sequence[Ro
         if sorted(own) == sorted(same_field) or (own != ids and sorted(own) == sorted(ids)):
             raise EvalError(
                 f"{path} has no ids, and its column {name!r} shows that the rows are not in the "
-                "references' order. Say which column holds the ids, or restore the order."
+                "references' order. Say which column holds the ids, or restore the order.",
+                setting="id_column",
             )
 
 
@@ -161,7 +166,8 @@ def _candidates(path: Path, row: Identified, names: Sequence[str]) -> list[Any]:
             return [value]
         raise EvalError(
             f"{path}, line {line}: beside other columns, {TEXT!r} could be the input as well as "
-            "the prediction. Say which column to read."
+            "the prediction. Say which column to read.",
+            setting="column",
         )
     # A table holds several candidates as prediction_1, prediction_2 and so on.
     numbered = {
@@ -198,4 +204,6 @@ def _prediction(id_: str, values: list[Any], fields: Mapping[str, Any]) -> Predi
             prediction[name] = int(digits[1]) if digits else value
     if str(fields.get("complete")).strip().lower() in ("true", "1"):
         prediction["complete"] = True
+    if isinstance(fields.get("unanswered"), list) and fields["unanswered"]:
+        prediction["unanswered"] = fields["unanswered"]
     return cast(Prediction, prediction)

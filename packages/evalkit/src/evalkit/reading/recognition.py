@@ -28,7 +28,8 @@ def recognise(path: Path, suffix: str, head: Sequence[str], names: Collection[st
         raise EvalError(
             f"The lines of {path} seem to begin with ids, but no tab follows them. Write "
             "id<TAB>text, or add a header such as id,text. If the numbers are part of the texts, "
-            "give its format as 'lines'."
+            "give its format as 'lines'.",
+            setting="format",
         )
     return "lines"
 
@@ -89,6 +90,7 @@ def is_quoted(path: Path, text: str) -> bool:
     if any(cell.startswith('"""') for cell in cells):
         raise EvalError(
             f"{path} has texts in triple quotes, which a spreadsheet may have added. If it did, "
-            "add the header id<TAB>text. If they are part of the texts, give its format as 'tsv'."
+            "add the header id<TAB>text. If they are part of the texts, give its format as 'tsv'.",
+            setting="format",
         )
     return False

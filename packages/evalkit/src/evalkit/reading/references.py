@@ -9,6 +9,7 @@ from evalkit.reading import fields as known
 from evalkit.reading.fields import TEXT, field_name, first, joined, named, required
 from evalkit.reading.layouts import read_records
 from evalkit.records import Example
+from evalkit.tasks import is_ranking
 
 _LONGEST_META_TEXT = 500
 
@@ -25,7 +26,8 @@ def read_references(
     """Read examples from JSON Lines, a table, `id<TAB>text` lines or one text a line.
 
     `format` (jsonl, csv, tsv or lines) and the columns are recognised unless given. Rows without
-    ids are numbered from 0. `task` tells which way round CodeSearchNet's fields are meant.
+    ids are numbered from 0. `task`, a name or a kind, tells which way round CodeSearchNet's
+    fields are meant.
     """
     return list(
         stream_references(
@@ -50,7 +52,7 @@ def stream_references(
 ) -> Iterator[Example]:
     """As `read_references`, one example at a time, for training sets."""
     path = Path(path)
-    search = task == "code-search"
+    search = is_ranking(task)
     answer, question = (known.CODE, known.DOCSTRING) if search else (known.DOCSTRING, known.CODE)
     targets = named(column, (*known.TARGET, *answer, TEXT))
     inputs = named(input_column, (*known.INPUT, *question))
@@ -67,7 +69,8 @@ def stream_references(
         if blank_lines and format != "lines":
             raise EvalError(
                 f"{path}, line {blank_lines[0]}: a blank line among references that have no ids. "
-                "Remove it or, if it is an empty reference, give the file's format as 'lines'."
+                "Remove it or, if it is an empty reference, give the file's format as 'lines'.",
+                setting="format",
             )
         while blank_lines:
             blank_lines.pop()
@@ -75,7 +78,11 @@ def stream_references(
             position += 1
         if layout == "lines" and not format and not position:
             _refuse_header(path, line, str(value))
-        source = required(path, line, fields, inputs) if input_column else first(fields, inputs)
+        source = (
+            required(path, line, fields, inputs, "input_column")
+            if input_column
+            else first(fields, inputs)
+        )
         example: Example = {
             "id": str(position) if id_ is None else id_,
             "input": str(joined(fields.pop(source)) or "") if source else "",
@@ -105,7 +112,8 @@ def _refuse_header(path: Path, line: int, text: str) -> None:
     if field_name(text[:100]).removesuffix("s") in known.TARGET:
         raise EvalError(
             f"{path}, line {line}: {text!r} could be a header or a reference. Give the file's "
-            "format as 'csv' for the one, or 'lines' for the other."
+            "format as 'csv' for the one, or 'lines' for the other.",
+            setting="format",
         )
 
 

@@ -27,7 +27,9 @@ def codebleu(predicted: Sequence[str], wanted: Sequence[str], language: str | No
     name = (language or "").strip().lower()
     if name not in LANGUAGES:
         given = f"cannot read {language!r}" if language else "needs the code's language"
-        raise EvalError(f"CodeBLEU {given}. Choose from: {', '.join(LANGUAGES)}.")
+        raise EvalError(
+            f"CodeBLEU {given}. Choose from: {', '.join(LANGUAGES)}.", setting="language"
+        )
     chosen = LANGUAGES[name]
     structure, warnings = _structure_counts(predicted, wanted, chosen)
     return Counts(

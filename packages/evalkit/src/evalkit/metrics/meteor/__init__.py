@@ -16,11 +16,15 @@ _MATCHER_WEIGHTS = (1.0, 0.6, 0.8, 0.6)  # exact, stem, synonym, paraphrase
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
 
 
-def meteor(predicted: Sequence[str], wanted: Sequence[str], paraphrases: Path | None) -> Counts:
+def meteor(
+    predicted: Sequence[str], wanted: Sequence[str], paraphrases: str | Path | None
+) -> Counts:
     ours, theirs = list(map(lexicon.tokens, predicted)), list(map(lexicon.tokens, wanted))
     vocabulary = set(chain(*ours, *theirs))
     table, fingerprint = (
-        ({}, "none") if paraphrases is None else lexicon.read_paraphrases(paraphrases, vocabulary)
+        ({}, "none")
+        if paraphrases is None
+        else lexicon.read_paraphrases(Path(paraphrases), vocabulary)
     )
     matcher = Matcher(vocabulary, table)
     return Counts(

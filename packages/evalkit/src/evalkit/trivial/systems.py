@@ -1,18 +1,15 @@
-"""Systems that learn nothing. A model that does not beat them has not shown anything."""
+"""Each trivial system's predictions, from one pass over the training set."""
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from evalkit.metrics import check_task
+from evalkit.errors import EvalError
 from evalkit.metrics.labels import true_label
-from evalkit.metrics.ngrams import ORDERS
-from evalkit.metrics.overlap import sentence_bleu
-from evalkit.records import Prediction, Row, single, target
-from evalkit.search import bm25
-from evalkit.tokens import bleu_tokens
+from evalkit.records import Prediction, Row, listing, single, target
+from evalkit.tasks import baseline_names, find_task
+from evalkit.trivial.bm25 import bm25
+from evalkit.trivial.constant import best_constant
 
 _SAMPLE = 2000
 
@@ -23,35 +20,46 @@ def baselines(
     train: Iterable[Row] | None = None,
     *,
     pool: Iterable[Row] | None = None,
+    names: Iterable[str] | None = None,
 ) -> dict[str, list[Prediction]]:
     """The predictions of each trivial system that the task and the data allow, by name.
 
+    `task` is a task's name or a kind, and `names` chooses among the `baseline_names` of its kind.
     `train` is read once and not kept. `pool` holds the candidates of code search, by default the
     references. Systems that need the inputs are left out where the references have none.
     """
-    check_task(task)
+    kind = find_task(task).kind
+    chosen = baseline_names(task) if names is None else tuple(names)
+    if unknown := [name for name in chosen if name not in baseline_names(kind)]:
+        raise EvalError(
+            f"{task} has no baseline {listing(unknown)}. "
+            f"Choose from: {', '.join(baseline_names(kind))}.",
+            setting="names",
+        )
     references = list(references)
     has_inputs = any(row.get("input") for row in references)
-    if task == "code-search":
+    if kind == "ranking":
         candidates = references if pool is None else list(pool)
-        return {"BM25": bm25(references, candidates)} if has_inputs else {}
+        return {"BM25": bm25(references, candidates)} if chosen and has_inputs else {}
 
-    detection = task == "bug-detection"
+    detection = kind == "classification"
     seen = _Training(references, detection)
-    for row in train or ():
-        seen.add(row)
+    if set(chosen) - {"copy the input"}:
+        for row in train or ():
+            seen.add(row)
 
     answers: dict[str, Sequence[str | int]] = {}
     unseen: str | int = ""
     if detection:
         labels = seen.labels or Counter(map(true_label, references))
         unseen = int(labels[1] > labels[0])
+    if "majority label" in chosen:
         answers["majority label"] = [unseen] * len(references)
-    if task == "summarization" and seen.rows:
-        answers["best constant summary"] = [_best_constant(seen.sample)] * len(references)
-    if has_inputs and not detection:
+    if "best constant summary" in chosen and seen.rows:
+        answers["best constant summary"] = [best_constant(seen.sample)] * len(references)
+    if "copy the input" in chosen and has_inputs:
         answers["copy the input"] = [row.get("input", "") for row in references]
-    if has_inputs and seen.has_inputs:
+    if "training-set lookup" in chosen and has_inputs and seen.has_inputs:
         answers["training-set lookup"] = [seen.look_up(row, unseen) for row in references]
     ids = [str(row["id"]) for row in references]
     return {name: list(map(single, ids, values)) for name, values in answers.items()}
@@ -93,32 +101,3 @@ class _Training:
 
 def _key(row: Row) -> str:
     return "".join(row.get("input", "").split())
-
-
-def _best_constant(summaries: Sequence[str]) -> str:
-    """The summary with the highest mean smoothed BLEU against all of them."""
-    tokens = [bleu_tokens(summary) for summary in summaries]
-    grams = [_numbered_ngrams(text) for text in tokens]
-    holders = defaultdict(list)
-    for i, own in enumerate(grams):
-        for gram in own:
-            holders[gram].append(i)
-    shared = {gram: np.array(places) for gram, places in holders.items()}
-    lengths = np.array([len(text) for text in tokens], dtype=np.float64)
-
-    def mean_bleu(i: int) -> float:
-        matches = np.zeros((ORDERS, len(summaries)))
-        for gram in grams[i]:
-            matches[len(gram[0]) - 1, shared[gram]] += 1
-        return float(sentence_bleu(lengths[i : i + 1], lengths, matches.T).mean())
-
-    distinct = {summary: i for i, summary in enumerate(summaries)}
-    return summaries[max(distinct.values(), key=mean_bleu)]
-
-
-def _numbered_ngrams(tokens: Sequence[str]) -> list[tuple[tuple[str, ...], int]]:
-    """Numbering the repeats of an n-gram turns clipped matching into an intersection."""
-    counts = Counter(
-        tuple(tokens[i : i + n]) for n in range(1, ORDERS + 1) for i in range(len(tokens) - n + 1)
-    )
-    return [(gram, repeat) for gram, count in counts.items() for repeat in range(count)]

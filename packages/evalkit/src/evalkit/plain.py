@@ -1,0 +1,100 @@
+"""Plain lists and arrays as the rows that metrics read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from evalkit.errors import EvalError
+from evalkit.records import Row, by_id
+
+
+def as_rows(
+    predictions: Iterable[Any], references: Iterable[Any], kinds: Sequence[str]
+) -> tuple[list[Row], list[Row]]:
+    """Rows stay as they are. Plain values are paired by position, or by their keys in a dict."""
+    ids, given = _items(predictions, "predictions")
+    keys, wanted = _items(references, "references")
+    answers = None
+    if not _are_rows(wanted):
+        answers = list(map(_one_target, wanted))
+        numbers = keys or range(len(answers))
+        wanted = [{"id": str(i), "target": t} for i, t in zip(numbers, answers, strict=True)]
+    if _are_rows(given):
+        return given, wanted
+    places = {id_: i for i, id_ in enumerate(by_id(wanted, "references"))}
+    if ids is None and len(given) != len(wanted):
+        raise EvalError(
+            f"There are {len(given)} predictions for {len(wanted)} references. "
+            "Give one prediction for each reference, in the same order."
+        )
+    rows: list[Row] = []
+    for id_, value in zip(ids or places, given, strict=True):
+        if kinds == ("ranking",):
+            answer = answers[places[id_]] if answers and id_ in places else id_
+            rows.append({"id": id_, **_ranked(id_, value, answer)})
+        else:
+            rows.append({"id": id_, "outputs": [{"value": v} for v in _values(value, kinds)]})
+    return rows, wanted
+
+
+def _items(values: Iterable[Any], what: str) -> tuple[list[str] | None, list[Any]]:
+    if isinstance(values, Mapping):
+        return list(map(str, values)), list(map(_plain, values.values()))
+    # Going through a text gives its letters, and through a data frame the names of its columns.
+    if isinstance(values, str | bytes) or hasattr(values, "columns") or not np.iterable(values):
+        raise EvalError(
+            f"The {what} must be a list or an array with an item for each example, not a "
+            f"{type(values).__name__}."
+        )
+    return None, list(map(_plain, values))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and PyTorch's values as Python's."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _are_rows(items: Sequence[Any]) -> bool:
+    return not items or any(isinstance(item, Mapping) for item in items)
+
+
+def _one_target(value: Any) -> Any:
+    if isinstance(value, list) and len(value) != 1:
+        raise EvalError(
+            "Each reference must be one text or label. Decode token ids to texts first; several "
+            "references for one example are not supported."
+        )
+    return value[0] if isinstance(value, list) else value
+
+
+def _values(value: Any, kinds: Sequence[str]) -> list[Any]:
+    if not isinstance(value, list):
+        return [value]
+    if len(value) < 2 or all(item is None or isinstance(item, str) for item in value):
+        return value
+    if "classification" in kinds and all(isinstance(item, int | float) for item in value):
+        return [np.nan if np.isnan(value).any() else int(np.argmax(value))]
+    raise EvalError(
+        "A prediction is a list of numbers, where texts are needed. Decode token ids first."
+    )
+
+
+def _ranked(id_: str, value: Any, answer: Any) -> dict[str, Any]:
+    """From candidates listed best first, or from a similarity for each place in the pool."""
+    if not isinstance(value, list):
+        raise EvalError(
+            "For ranking, a prediction is a list of candidates, best first, or a row of "
+            "similarities with one for each candidate."
+        )
+    if not value or not all(isinstance(item, float) for item in value):
+        # The metrics know the answer by the query's own id.
+        names = [id_ if str(item) == str(answer) else f"{id_}/{item}" for item in value]
+        return {"outputs": [{"value": name} for name in names]}
+    if not str(answer).isdecimal() or int(answer) >= len(value) or np.isnan(value).any():
+        raise EvalError(
+            f"Prediction {id_!r} is a row of similarities, so it must have no NaN, and its "
+            "reference must be the place of the answer in that row, counted from 0."
+        )
+    return {"rank": sum(item >= value[int(answer)] for item in value), "pool": len(value)}

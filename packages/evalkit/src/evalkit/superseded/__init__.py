@@ -1,0 +1,1 @@
+"""Methods that later releases replaced. Only verifying an older bundle uses them."""
