@@ -17,6 +17,17 @@ class Hypothesis(NamedTuple):
     ids: list[int]  # without the start token; with the end token unless the length ran out
 
 
+class _Step(NamedTuple):
+    """The continuations that a step considered, left on the device until they are read."""
+
+    tokens: Tensor  # example, beam, step: what they continue
+    parents: Tensor  # example, continuation, as are the next three
+    words: Tensor
+    scores: Tensor
+    ends: Tensor
+    best_unfinished: Tensor  # a score for each example
+
+
 def search(
     network: Network, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
 ) -> list[list[Hypothesis]]:
@@ -26,37 +37,27 @@ def search(
     beam, device = settings.beam, source.ids.device
     cache = network.start(source)
     finished: list[list[Hypothesis]] = [[] for _ in source.ids]
-    running = list(range(len(finished)))
+    running = finished  # those of the examples that are still in the batch
     tokens = torch.full((len(running), 1, 1), frame.start, device=device)
     scores = torch.zeros(len(running), 1, device=device)
+    unread: list[_Step] = []
     for length in range(1, steps + 1):
-        cache.advance(tokens)
+        cache.advance(tokens, may_wait=not unread)
         # Twice the beam, so that a whole beam is left even if every hypothesis could end here.
-        scores, parents, words = _best(network.step(cache), scores, 2 * beam)
+        totals, parents, words = _best(network.step(cache), scores, 2 * beam)
         ends = (words == frame.end) | (length == steps)
-        divisor = length**settings.length_penalty
-
-        rows, ranks = (ends & scores.isfinite())[:, :beam].nonzero(as_tuple=True)
-        if len(rows):
-            whole = torch.cat([tokens[rows, parents[rows, ranks], 1:], words[rows, ranks, None]], 1)
-            ended = map(Hypothesis, (scores[rows, ranks] / divisor).tolist(), whole.tolist())
-            for row, hypothesis in zip(rows.tolist(), ended, strict=True):
-                finished[running[row]].append(hypothesis)
-            for row in set(rows.tolist()):
-                finished[running[row]].sort(key=lambda hypothesis: -hypothesis.score)
-                del finished[running[row]][beam:]
-
-        scores, ranks = scores.masked_fill(ends, -torch.inf).topk(min(beam, scores.shape[1]))
+        scores, ranks = totals.masked_fill(ends, -torch.inf).topk(min(beam, totals.shape[1]))
+        unread.append(_Step(tokens, parents, words, totals, ends, scores[:, 0]))
         parents, words = parents.gather(1, ranks), words.gather(1, ranks)
         examples = torch.arange(len(running), device=device)[:, None]
         tokens = torch.cat([tokens[examples, parents], words[..., None]], 2)
         cache.follow(parents)
+        if len(unread) < _steps_between_reads(device) and length < steps:
+            continue
 
-        hopeful = [
-            row
-            for row, best in enumerate((scores[:, 0] / divisor).tolist())
-            if best > _score_to_beat(finished[running[row]], beam)
-        ]
+        hopeful = list(range(len(running)))
+        while unread:
+            hopeful = _read(unread.pop(0), running, hopeful, settings)
         if not hopeful:
             break
         if len(hopeful) < len(running):
@@ -65,6 +66,32 @@ def search(
             tokens, scores = tokens[kept], scores[kept]
             cache.keep(kept)
     return finished
+
+
+def _steps_between_reads(device: torch.device) -> int:
+    """Reading a result waits for a GPU and leaves it idle, which costs more than a spare step."""
+    return 1 if device.type == "cpu" else 4
+
+
+def _read(
+    step: _Step, finished: list[list[Hypothesis]], hopeful: list[int], settings: DecodeSettings
+) -> list[int]:
+    """Add what ended to the `hopeful` rows of `finished`; return those that can still improve."""
+    beam, divisor = settings.beam, step.tokens.shape[2] ** settings.length_penalty
+    rows, ranks = (step.ends & step.scores.isfinite())[:, :beam].nonzero(as_tuple=True)
+    if len(rows):
+        earlier = step.tokens[rows, step.parents[rows, ranks], 1:]
+        whole = torch.cat([earlier, step.words[rows, ranks, None]], 1)
+        ended = map(Hypothesis, (step.scores[rows, ranks] / divisor).tolist(), whole.tolist())
+        changed = set(rows.tolist()).intersection(hopeful)
+        for row, hypothesis in zip(rows.tolist(), ended, strict=True):
+            if row in changed:
+                finished[row].append(hypothesis)
+        for row in changed:
+            finished[row].sort(key=lambda hypothesis: -hypothesis.score)
+            del finished[row][beam:]
+    best = (step.best_unfinished / divisor).tolist()
+    return [row for row in hopeful if best[row] > _score_to_beat(finished[row], beam)]
 
 
 def _score_to_beat(finished: list[Hypothesis], beam: int) -> float:

@@ -2,35 +2,46 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from models_se.networks.cache import Cache
+
+Places = tuple[Tensor, Tensor]
+"""Examples and positions. Indexing by a mask would wait for the device to count it."""
 
 
 class Padded(NamedTuple):
     ids: Tensor  # example, position
     mask: Tensor  # true at real tokens, which come first
+    sizes: NDArray[np.int64]  # the lengths, as they are known without asking the device
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[int]], pad: int, device: torch.device) -> "Padded":
-        lengths = np.array([len(row) for row in rows])
-        mask = np.arange(lengths.max()) < lengths[:, None]
+        sizes = np.array([len(row) for row in rows])
+        mask = _mask(sizes)
         ids = np.full(mask.shape, pad, dtype=np.int64)
         ids[mask] = np.concatenate(rows)
-        return cls(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device))
+        return cls(_sent(ids, device), _sent(mask, device), sizes)
 
     @property
     def lengths(self) -> Tensor:
         return self.mask.sum(1)
 
+    @property
+    def places(self) -> Places:
+        """Those of the real tokens."""
+        examples, positions = _sent(np.stack(_mask(self.sizes).nonzero()), self.ids.device)
+        return examples, positions
+
     def shifted(self) -> tuple["Padded", Tensor]:
         """A target's inputs, and the token that follows each real one of them."""
-        mask = self.mask[:, 1:]
-        return Padded(self.ids[:, :-1], mask), self.ids[:, 1:][mask]
+        inputs = Padded(self.ids[:, :-1], self.mask[:, 1:], self.sizes - 1)
+        return inputs, self.ids[:, 1:][inputs.places]
 
     def mean(self, states: Tensor) -> Tensor:
         """In float32, as `last` is, since a head has that type whatever its backbone has."""
@@ -54,6 +65,11 @@ class Network(nn.Module, ABC):
     def is_packable(self) -> bool:
         """Whether its linear layers are only ever called; other code may read their weights."""
         return True
+
+    @property
+    def reader(self) -> nn.Module | None:
+        """The part that reads the source and has no share in a decoding step."""
+        return None
 
     @property
     def device(self) -> torch.device:
@@ -92,15 +108,23 @@ class Network(nn.Module, ABC):
         """Give it `size` tokens; those in `origins` start as the mean of earlier ones."""
 
 
-def joined(source: Padded, inputs: Padded) -> tuple[Padded, Tensor]:
+def joined(source: Padded, inputs: Padded) -> tuple[Padded, Places]:
     """Each source with its target right behind it, and the places of the target's tokens."""
-    ends = source.lengths + inputs.lengths
-    columns = torch.arange(int(ends.max()), device=ends.device)
-    mask = columns < ends[:, None]
+    sizes = source.sizes + inputs.sizes
     # Any id will do for padding: it comes last, and no real token looks at it.
-    ids = torch.zeros_like(mask, dtype=torch.long)
-    ids[mask] = torch.cat([source.ids, inputs.ids], 1)[torch.cat([source.mask, inputs.mask], 1)]
-    return Padded(ids, mask), mask & (columns >= source.lengths[:, None])
+    ids = nn.functional.pad(source.ids * source.mask, (0, int(sizes.max() - source.sizes.max())))
+    examples, positions = inputs.places
+    places = examples, source.lengths[examples] + positions
+    ids[places] = inputs.ids[examples, positions]
+    return Padded(ids, _sent(_mask(sizes), ids.device), sizes), places
+
+
+def _mask(sizes: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.arange(sizes.max()) < sizes[:, None]
+
+
+def _sent(array: NDArray[Any], device: torch.device) -> Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 def vector_head(width: int, *, dense: bool, classifies: bool) -> nn.Sequential:

@@ -15,6 +15,8 @@ _SPARE_SLOTS = 64
 
 class Cache:
     tokens: Tensor  # example, beam, step: what each beam has written, from the start token on
+    # By how many steps ago a token was written, and by head. The last row holds for all older ones.
+    distance_bias: Tensor | None = None
 
     def __init__(self, source_mask: Tensor, *, source_is_prompt: bool) -> None:
         self.source_mask = source_mask[:, None, None]
@@ -38,25 +40,27 @@ class Cache:
     def store_prompt(self, layer: int, keys: Tensor, values: Tensor) -> None:
         self._pool[layer] = keys, values
 
-    def advance(self, tokens: Tensor) -> None:
-        """Give the last token of each beam the first free slot."""
+    def advance(self, tokens: Tensor, *, may_wait: bool) -> None:
+        """Give the last token of each beam the first free slot.
+
+        Free slots at the end are left out only if we `may_wait` for the device to count them.
+        """
         self.tokens = tokens
         beams = tokens.shape[1]
         visible = pad(self._visible, (0, beams))
         taken = visible.any(1)
         self._slots = taken.to(torch.uint8).argsort(dim=1, stable=True)[:, :beams]
-        used = taken.scatter(1, self._slots, True).any(0)
-        size = int(used.nonzero()[-1]) + 1
+        size = visible.shape[2]
+        if may_wait:
+            size = int(taken.scatter(1, self._slots, True).any(0).nonzero()[-1]) + 1
         self._visible = visible.scatter_(2, self._slots[..., None], True)[..., :size]
         written_at = pad(self._written_at, (0, beams))
         self._written_at = written_at.scatter_(1, self._slots, tokens.shape[2])[:, :size]
         self._bias = torch.where(self._visible, 0.0, -torch.inf)[:, None]
+        if self.distance_bias is not None:
+            distances = (tokens.shape[2] - self._written_at).clamp(max=len(self.distance_bias) - 1)
+            self._bias = self._bias + self.distance_bias[distances].transpose(1, 2)[:, :, None]
         self._examples = torch.arange(len(tokens), device=tokens.device)[:, None]
-
-    def add_distance_bias(self, bias: Tensor) -> None:
-        """`bias` (distance, head) depends on how many steps ago a token was written."""
-        distances = (self.tokens.shape[2] - self._written_at).clamp(max=len(bias) - 1)
-        self._bias = self._bias + bias[distances].transpose(1, 2)[:, :, None]
 
     def attend(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None = None

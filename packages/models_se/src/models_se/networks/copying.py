@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
-from models_se.networks.base import Padded
-
 _FADING = 0.85  # how much less each earlier token counts in finding the place
 
 
@@ -32,13 +30,16 @@ class Pointer(nn.Module):
         return pad(ids, (size - 1, 0), value=filler).unfold(-1, size, 1)
 
     def forward(
-        self, states: Tensor, written: Tensor, source: Padded, source_states: Tensor
+        self, states: Tensor, written: Tensor, ids: Tensor, mask: Tensor, source_states: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The states to generate from, and log-probabilities of generating and of each copy."""
-        hidden = torch.where(source.mask, 0.0, -torch.inf)[:, None]
+        """The states to generate from, and log-probabilities of generating and of each copy.
+
+        `ids` and `mask` are the source's.
+        """
+        hidden = torch.where(mask, 0.0, -torch.inf)[:, None]
         scores = hidden
         if self.context:
-            agreement = self._agreement(written, source.ids)
+            agreement = self._agreement(written, ids)
             expected = (3 * agreement + hidden).softmax(-1) @ source_states
             states = states + self.blend(torch.cat([states, expected], -1))
             scores = scores + (2 + self.trust(states)) * agreement

@@ -1,7 +1,9 @@
 """What makes a network faster on a processor, and has no use on a GPU."""
 
 import platform
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +11,7 @@ from models_se.networks.base import Network
 
 _WORTH_PACKING = 2**17  # weights; smaller matrices stay in the processor's cache anyway
 _USUAL_ROWS = 64
+_SPARSE_SHARE = 0.15  # with more inputs above zero, the whole product is faster
 
 
 def tune_for_training(network: Network) -> None:
@@ -19,9 +22,13 @@ def tune_for_training(network: Network) -> None:
 
 
 def tune_for_predicting(network: Network) -> None:
-    x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if x86 and torch.backends.mkldnn.is_available() and network.is_packable:
-        _pack(network)
+    if not network.is_packable:
+        return
+    for block in list(network.modules()):
+        if type(block).__name__ == "T5DenseActDense":
+            _skip_zeros(block)
+    if _can_pack():
+        _pack(network, network.reader)
 
 
 class _ThriftyDropout(nn.Dropout):
@@ -35,6 +42,32 @@ class _ThriftyDropout(nn.Dropout):
         draws = numbers.view(torch.int16)[:count].view(states.shape)
         kept = draws >= int(self.p * 2**16) - 2**15
         return states * kept.to(states.dtype).div_(1 - self.p)
+
+
+class _SparseInputLinear(nn.Module):
+    """After T5's ReLU some 97% of the inputs are zero, and only the others' weights are read."""
+
+    weight = None
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self._by_input = weight.detach().T.contiguous()
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2)
+        active = rows.numpy() != 0  # numpy finds them three times as fast as torch
+        if np.count_nonzero(active) > _SPARSE_SHARE * active.size:
+            return states @ self._by_input
+        places, width = np.flatnonzero(active), rows.shape[1]
+        starts = places.searchsorted(np.arange(0, active.size, width))
+        product = nn.functional.embedding_bag(
+            torch.from_numpy(places % width),
+            self._by_input,
+            torch.from_numpy(starts),
+            mode="sum",
+            per_sample_weights=rows.take(torch.from_numpy(places)),
+        )
+        return product.view(*states.shape[:-1], -1)
 
 
 class _PackedLinear(nn.Module):
@@ -58,14 +91,33 @@ class _PackedLinear(nn.Module):
         return product
 
 
-def _pack(module: nn.Module) -> None:
+def _skip_zeros(block: Any) -> None:
+    if isinstance(block.act, nn.ReLU) and _is_worth_tuning(block.wo.weight):
+        block.act = nn.ReLU(inplace=True)
+        block.wo = _SparseInputLinear(block.wo.weight)
+
+
+def _can_pack() -> bool:
+    """The two calls are private to torch, so a release without them only decodes more slowly."""
+    x86 = platform.machine().lower() in ("x86_64", "amd64")
+    calls = "_reorder_linear_weight", "_linear_pointwise"
+    has_calls = all(hasattr(torch.ops.mkldnn, call) for call in calls)
+    return x86 and torch.backends.mkldnn.is_available() and has_calls
+
+
+def _pack(module: nn.Module, reader: nn.Module | None) -> None:
+    """The `reader` gets many rows at once, and for those plain weights are faster."""
     for name, child in module.named_children():
         kind = type(child).__name__
-        if kind not in ("Linear", "Conv1D", "TiedOutput"):
-            _pack(child)
-            continue
-        weight, bias = child.weight, child.bias
-        assert isinstance(weight, Tensor) and not isinstance(bias, nn.Module)
-        if weight.numel() >= _WORTH_PACKING and weight.dtype == torch.float32:
-            weight = weight.detach()
-            setattr(module, name, _PackedLinear(weight.T if kind == "Conv1D" else weight, bias))
+        if kind in ("Linear", "Conv1D", "TiedOutput"):
+            weight, bias = child.weight, child.bias
+            assert isinstance(weight, Tensor) and not isinstance(bias, nn.Module)
+            if _is_worth_tuning(weight):
+                weight = weight.detach()
+                setattr(module, name, _PackedLinear(weight.T if kind == "Conv1D" else weight, bias))
+        elif child is not reader:
+            _pack(child, reader)
+
+
+def _is_worth_tuning(weight: Tensor) -> bool:
+    return weight.numel() >= _WORTH_PACKING and weight.dtype == torch.float32

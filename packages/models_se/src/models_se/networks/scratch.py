@@ -41,7 +41,7 @@ class Scratch(Network):
             self.head = vector_head(2 * width, dense=False, classifies=True)
 
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
-        return linear(self._states(source, inputs)[1][inputs.mask], self.embeddings)
+        return linear(self._states(source, inputs)[1][inputs.places], self.embeddings)
 
     def losses(self, source: Padded, target: Padded, smoothing: float = 0.0) -> Tensor:
         if self.pointer is None:
@@ -49,12 +49,14 @@ class Scratch(Network):
         inputs, labels = target.shifted()
         source_states, states = self._states(source, inputs)
         written = self.pointer.windows(inputs.ids)
-        states, generating, copying = self.pointer(states, written, source, source_states)
-        logits = linear(states[inputs.mask], self.embeddings).float().log_softmax(-1)
+        states, generating, copying = self.pointer(
+            states, written, source.ids, source.mask, source_states
+        )
+        logits = linear(states[inputs.places], self.embeddings).float().log_softmax(-1)
         generated = logits.gather(1, self._known(labels)[:, None])[:, 0]
-        generated = (generated + generating[inputs.mask][:, 0]).exp()
+        generated = (generated + generating[inputs.places][:, 0]).exp()
         copied = (copying.exp() * (source.ids[:, None] == target.ids[:, 1:, None])).sum(-1)
-        likelihood = generated * (labels < len(self.embeddings)) + copied[inputs.mask]
+        likelihood = generated * (labels < len(self.embeddings)) + copied[inputs.places]
         losses: Tensor = -(likelihood + _NEVER).log()
         return (1 - smoothing) * losses - smoothing * logits.mean(1) if smoothing else losses
 
@@ -81,20 +83,20 @@ class Scratch(Network):
         else:
             states = self.decoder.prompt(self._embed(source.ids), cache)
         if self.pointer is not None:
-            cache.kept = {"ids": source.ids, "mask": source.mask, "states": states}
+            cache.kept = {"ids": source.ids, "mask": source.mask, "source_states": states}
         return cache
 
     def step(self, cache: Cache) -> Tensor:
         states = self.decoder.step(self._embed(cache.last_tokens, cache.positions[:, :1]), cache)
         if self.pointer is None:
             return linear(states, self.embeddings).log_softmax(-1)
-        source = Padded(cache.kept["ids"], cache.kept["mask"])
+        ids = cache.kept["ids"]
         written = self.pointer.windows(cache.tokens)[:, :, -1]
-        states, generating, copying = self.pointer(states, written, source, cache.kept["states"])
+        states, generating, copying = self.pointer(states, written, **cache.kept)
         chances = linear(states, self.embeddings).softmax(-1).mul_(generating.exp())
-        if unknown_words := max(int(source.ids.max()) + 1 - len(self.embeddings), 0):
+        if unknown_words := max(int(ids.max()) + 1 - len(self.embeddings), 0):
             chances = pad(chances, (0, unknown_words))
-        return chances.scatter_add_(2, source.ids[:, None].expand_as(copying), copying.exp()).log_()
+        return chances.scatter_add_(2, ids[:, None].expand_as(copying), copying.exp()).log_()
 
     def change_vocabulary(self, size: int, origins: Mapping[int, Sequence[int]]) -> None:
         self.embeddings = nn.Parameter(rows_from(self.embeddings, size, origins))
@@ -103,10 +105,10 @@ class Scratch(Network):
         if self.has_encoder:
             read = self.encoder.read(self._embed(source.ids), source.mask)
             return read, self.decoder.write(self._embed(inputs.ids), read, source.mask)
-        whole, is_target = joined(source, inputs)
+        whole, targets = joined(source, inputs)
         states = self.decoder.write(self._embed(whole.ids))
         written = states.new_zeros(*inputs.ids.shape, self.shape.width)
-        written[inputs.mask] = states[is_target]
+        written[inputs.places] = states[targets]
         return states[:, : source.ids.shape[1]], written
 
     def _known(self, ids: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
@@ -10,6 +11,11 @@ from transformers import AttentionInterface
 from models_se.networks.cache import Cache
 
 Attend = Callable[[int, Tensor, Tensor, Tensor, float | None], Tensor]
+
+
+def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    """Only an additive mask of four dimensions means the same to every attention back end."""
+    return torch.where(visible, 0.0, torch.finfo(torch.bfloat16).min / 2).to(dtype)
 
 
 def storing(cache: Cache, *, causal: bool) -> Attend:

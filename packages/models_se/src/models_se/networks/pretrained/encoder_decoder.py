@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import rms_norm, scaled_dot_product_attention
 
 from models_se.networks.base import Padded, vector_head
 from models_se.networks.cache import Cache
 from models_se.networks.layers import merge_heads, split_heads
+from models_se.networks.pretrained.attention import additive
 from models_se.networks.pretrained.base import Pretrained
 from models_se.tasks import Head
 
@@ -20,16 +20,21 @@ class EncoderDecoder(Pretrained):
         self.shares_source = backbone.config.model_type == "t5"
         self.head = vector_head(self.width, dense=False, classifies=head == "classification")
 
+    @property
+    def reader(self) -> nn.Module:
+        encoder: nn.Module = self.backbone.get_encoder()
+        return encoder
+
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
         if self.shares_source:
-            return self._logits(self._states(source, inputs.ids)[inputs.mask])
+            return self._logits(self._states(source, inputs.ids)[inputs.places])
         logits: Tensor = self.backbone(
             input_ids=source.ids,
             attention_mask=source.mask.long(),
             decoder_input_ids=inputs.ids,
             use_cache=False,
         ).logits
-        return logits[inputs.mask]
+        return logits[inputs.places]
 
     def vector(self, source: Padded) -> Tensor:
         shifted = nn.functional.pad(source.ids[:, :-1], (1, 0), value=self.start_token)
@@ -43,45 +48,55 @@ class EncoderDecoder(Pretrained):
             cross = block.layer[1].EncDecAttention
             keys, values = (split_heads(part(read), heads) for part in (cross.k, cross.v))
             cache.source.append((keys.contiguous(), values.contiguous()))
+        first = self.backbone.decoder.block[0].layer[0].SelfAttention
+        distances = first.relative_attention_max_distance + 1
+        cache.distance_bias = first.compute_bias(distances, 1)[0, :, :, 0].T
         return cache
 
     def step(self, cache: Cache) -> Tensor:
         decoder, heads = self.backbone.decoder, self.backbone.config.num_heads
-        first = decoder.block[0].layer[0].SelfAttention
-        buckets = first._relative_position_bucket(
-            -torch.arange(cache.tokens.shape[2], device=self.device),
-            bidirectional=False,
-            num_buckets=first.relative_attention_num_buckets,
-            max_distance=first.relative_attention_max_distance,
-        )
-        cache.add_distance_bias(first.relative_attention_bias(buckets))
         states = decoder.embed_tokens(cache.last_tokens)
         for i, block in enumerate(decoder.block):
             own, cross, feed_forward = block.layer
-            normal, layer = own.layer_norm(states), own.SelfAttention
+            normal, layer = _normalised(states, own.layer_norm), own.SelfAttention
             query, key, value = (split_heads(f(normal), heads) for f in (layer.q, layer.k, layer.v))
             states = states + layer.o(merge_heads(cache.attend(i, query, key, value, 1.0)))
             layer = cross.EncDecAttention
-            query = split_heads(layer.q(cross.layer_norm(states)), heads)
+            query = split_heads(layer.q(_normalised(states, cross.layer_norm)), heads)
             seen = scaled_dot_product_attention(query, *cache.source[i], cache.source_mask, scale=1)
-            states = feed_forward(states + layer.o(merge_heads(seen)))
-        return self._logits(decoder.final_layer_norm(states)).float().log_softmax(-1)
+            states = states + layer.o(merge_heads(seen))
+            normal = _normalised(states, feed_forward.layer_norm)
+            states = states + feed_forward.DenseReluDense(normal)
+        return self._logits(_normalised(states, decoder.final_layer_norm)).float().log_softmax(-1)
 
     def _read(self, source: Padded) -> Tensor:
-        encoder = self.backbone.get_encoder()
-        states: Tensor = encoder(source.ids, attention_mask=source.mask.long()).last_hidden_state
+        states: Tensor = self.reader(
+            source.ids, attention_mask=self._visible(source)
+        ).last_hidden_state
         return states
 
     def _states(self, source: Padded, inputs: Tensor) -> Tensor:
         states: Tensor = self.backbone.get_decoder()(
             input_ids=inputs,
             encoder_hidden_states=self._read(source),
-            encoder_attention_mask=source.mask.long(),
+            encoder_attention_mask=self._visible(source),
             use_cache=False,
         ).last_hidden_state
         return states
+
+    def _visible(self, source: Padded) -> Tensor:
+        """To expand a plain mask, transformers waits for the device to say if it is all true."""
+        if not self.shares_source:
+            return source.mask.long()
+        return additive(source.mask[:, None, None], self.backbone.dtype)
 
     def _logits(self, states: Tensor) -> Tensor:
         scale = self.width**-0.5 if self.backbone.config.scale_decoder_outputs else 1.0
         logits: Tensor = self.backbone.get_output_embeddings()(states * scale)
         return logits
+
+
+def _normalised(states: Tensor, norm: Any) -> Tensor:
+    """T5's layer norm, which a GPU then runs as one kernel in place of six."""
+    weight = norm.weight
+    return rms_norm(states.to(weight.dtype), weight.shape, weight, norm.variance_epsilon)

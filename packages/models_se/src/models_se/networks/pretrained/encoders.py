@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from models_se.networks.base import Padded, joined, vector_head
 from models_se.networks.cache import Cache
 from models_se.networks.layers import Stack, sinusoids
-from models_se.networks.pretrained.attention import run_with, storing
+from models_se.networks.pretrained.attention import additive, run_with, storing
 from models_se.networks.pretrained.base import Pretrained
 from models_se.tasks import Head
 
@@ -39,11 +39,16 @@ class EncoderWithDecoder(Pretrained):
             and "position_ids" in inspect.signature(backbone.embeddings.forward).parameters
         )
 
+    @property
+    def reader(self) -> nn.Module:
+        backbone: nn.Module = self.backbone
+        return backbone
+
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
         positions = torch.arange(inputs.ids.shape[1], device=self.device).expand_as(inputs.ids)
         read = self._read(source).last_hidden_state.float()
         states = self.decoder.write(self._embed(inputs.ids, positions), read, source.mask)
-        return self._logits(states[inputs.mask])
+        return self._logits(states[inputs.places])
 
     def vector(self, source: Padded) -> Tensor:
         read = self._read(source)
@@ -90,14 +95,12 @@ class PrefixEncoder(Pretrained):
         self.head = vector_head(self.width, dense=False, classifies=head == "classification")
 
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
-        whole, is_target = joined(source, inputs)
+        whole, targets = joined(source, inputs)
         columns = torch.arange(whole.ids.shape[1], device=self.device)
         visible = (columns <= columns[:, None]) | (columns < source.lengths[:, None, None])
-        # Only an additive mask of four dimensions means the same to every attention back end.
-        mask = torch.where(visible, 0.0, torch.finfo(torch.bfloat16).min)[:, None]
-        mask = mask.to(self.backbone.dtype)
+        mask = additive(visible[:, None], self.backbone.dtype)
         states = self.backbone(**self._inputs(whole.ids, columns), attention_mask=mask)
-        logits: Tensor = self.output(states.last_hidden_state[is_target])
+        logits: Tensor = self.output(states.last_hidden_state[targets])
         return logits
 
     def vector(self, source: Padded) -> Tensor:
