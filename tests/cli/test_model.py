@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from datasets_se import Form, form_of, tagged, with_tokens
 from se_cli.commands import main
-from se_cli.commands.model_forms import Form, form_of, tagged, with_tokens
 from tests.models_se.chat_server import ChatServer, failure
 from tests.models_se.datasets import FIXES, write_dataset
 from tests.models_se.devices import on

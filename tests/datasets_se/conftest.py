@@ -1,8 +1,22 @@
 from itertools import count
+from urllib.parse import urlsplit
 
 import pytest
+import requests
 
 import datasets_se
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """A test whose catalogue still holds a real address fails before it sends anything."""
+    send = requests.Session.send
+
+    def checked(session, request, **options):
+        assert urlsplit(request.url).hostname == "127.0.0.1"
+        return send(session, request, **options)
+
+    monkeypatch.setattr(requests.Session, "send", checked)
 
 
 @pytest.fixture

@@ -12,8 +12,9 @@ import pytest
 
 import datasets_se
 from datasets_se import DataError
-from datasets_se.sources import archives, catalogue, fetching
-from datasets_se.sources.catalogue import Download
+from datasets_se.sources import catalogue
+from datasets_se.sources.obtaining import archives, fetching
+from datasets_se.sources.source import Download
 from tests.datasets_se.samples import pairs, write
 
 BODY = b"".join(b"code %d\tsummary %d\n" % (i, i) for i in range(5000))
@@ -57,7 +58,7 @@ def server(monkeypatch):
 def publish(monkeypatch, name, **fields):
     """Make this the only dataset of the catalogue, so that no real address is left."""
     entry = replace(datasets_se.catalogue()[name], **fields)
-    monkeypatch.setattr(catalogue, "catalogue", lambda: {name: entry})
+    monkeypatch.setattr(catalogue, "_built_in", lambda: {name: entry})
 
 
 @pytest.fixture

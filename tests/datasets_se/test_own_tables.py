@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import datasets_se
 from datasets_se import DataError
-from datasets_se.reading import MAX_DEPTH, MAX_LINE
-from datasets_se.tables import records
+from datasets_se.files.reading import MAX_DEPTH, MAX_LINE
+from datasets_se.files.tables import records
 from tests.datasets_se.samples import ids, pairs, rows, splits_of, write, write_csv, write_jsonl
 
 CODE = 'void g(int a, int b) {\n  puts("é;|\t");\n}'
@@ -189,7 +189,7 @@ def test_neither_a_name_nor_an_id_steers_a_path(up, tmp_path):
         ("ours", {"task": "bug-fixing"}, "language is not given"),
         ("ours", {"task": "bug-fixing", "language": "c", "unit": "method"}, "no .patch"),
         ("ours", {"task": "bug-fixing", "language": "c", "columns": {"x": "y"}}, "Unknown field"),
-        ("ours", {"task": "bug-fixing", "language": "c", "checksum": "00"}, "wrong checksum"),
+        ("ours", {"task": "bug-fixing", "language": "c", "checksum": "0" * 64}, "wrong checksum"),
     ],
 )
 def test_a_wrong_call(name, options, cause, build, up):

@@ -9,7 +9,8 @@ import pytest
 
 import datasets_se
 from datasets_se import DataError, Mirror, check_source, read_mirrors, source_fingerprint
-from datasets_se.sources import catalogue, fetching, hub
+from datasets_se.sources import catalogue
+from datasets_se.sources.obtaining import fetching, hub
 from tests.datasets_se.samples import pairs, write
 from tests.rehearsal import layouts
 from tests.rehearsal.hosts import lay_out_sources, serving
@@ -35,7 +36,7 @@ def hosts(tmp_path, monkeypatch):
             )
             for name, entry in datasets_se.catalogue().items()
         }
-        monkeypatch.setattr(catalogue, "catalogue", lambda: entries)
+        monkeypatch.setattr(catalogue, "_built_in", lambda: entries)
         yield hosts
 
 
@@ -45,7 +46,7 @@ def mirrors(hosts):
 
 
 def change(name, **fields):
-    catalogue.catalogue()[name] = replace(catalogue.catalogue()[name], **fields)
+    catalogue._built_in()[name] = replace(catalogue._built_in()[name], **fields)
 
 
 def warned(dataset):
@@ -71,7 +72,7 @@ def test_manysstubs4j_is_fetched_under_upstreams_names(hosts, new):
     record = json.dumps([{"fixPatch": "--- A\n+++ A\n@@ -1 +1 @@\n-a\n+b\n"}])
     for name in ("bugs", "sstubs"):
         write(hosts.files / "manysstubs4j" / name, record)
-    downloads = catalogue.catalogue()["manysstubs4j"].downloads
+    downloads = catalogue._built_in()["manysstubs4j"].downloads
     change("manysstubs4j", downloads=tuple(replace(d, checksum=None) for d in downloads))
     assert pairs(datasets_se.build("manysstubs4j", new())) == [("a", "b")] * 2
 
@@ -86,7 +87,7 @@ def test_the_check_gives_sizes_and_downloads_nothing(hosts, mirrors):
 
 def test_a_refused_file_is_to_be_got_by_hand_and_is_then_used(hosts, new):
     url = f"{hosts.url}/files/test.tsv"
-    change("funcom", downloads=(catalogue.Download(url, checksum=SHA1),))
+    change("funcom", downloads=(datasets_se.Download(url, checksum=SHA1),))
     hosts.failures["test.tsv"] = 403
     found = check_source("funcom")
     (problem,) = found.problems
@@ -164,7 +165,7 @@ def test_a_mirror_is_the_published_data_only_with_its_checksum(
 
 def test_a_mirror_of_one_file_leaves_the_others_and_is_held_to_its_checksum(hosts, mirrors, new):
     name = "test.buggy-fixed.fixed"
-    downloads = catalogue.catalogue()["bfp-small"].downloads
+    downloads = catalogue._built_in()["bfp-small"].downloads
     change("bfp-small", downloads=tuple(replace(d, checksum=None) for d in downloads))
     body = (hosts.files / "bfp-small" / name).read_bytes().upper()
     copy = str(write(new(), body))
@@ -259,12 +260,13 @@ def test_the_fingerprint_follows_all_that_decides_the_content(hosts, monkeypatch
     local = source_fingerprint("mix-bench", local=True)
     for name, fields in [
         ("csn-java", {"revision": "0" * 40}),
-        ("funcom", {"downloads": (catalogue.Download("a"),)}),
-        ("funcom", {"downloads": (catalogue.Download("a", checksum=SHA1),)}),
+        ("funcom", {"downloads": (datasets_se.Download("a"),)}),
     ]:
         change(name, **fields)
         seen.append(source_fingerprint("mix-bench"))
     assert source_fingerprint("mix-bench", local=True) == local
+    change("funcom", downloads=(datasets_se.Download("a", checksum=SHA1),))
+    seen.append(source_fingerprint("mix-bench"))
     monkeypatch.setattr(hub, "endpoint", lambda: "another")
     seen.append(source_fingerprint("mix-bench"))
     change("funcom", version=99)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import datasets_se
 from datasets_se import DataError
-from datasets_se.splitting import partition
+from datasets_se.deriving.splitting import partition
 from tests.datasets_se.samples import dataset, ids, pairs, rows, splits_of, write_jsonl
 
 VALUE = st.none() | st.sampled_from("abcdefgh")

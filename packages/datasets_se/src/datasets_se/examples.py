@@ -7,14 +7,7 @@ from typing import Any, NotRequired, TypedDict, TypeVar
 from datasets_se.errors import DataError
 
 SPLITS = ("train", "valid", "test")
-SUMMARIZATION, FIXING, DETECTION, SEARCH, REPAIR = TASKS = (
-    "summarization",
-    "bug-fixing",
-    "bug-detection",
-    "code-search",
-    "vulnerability-repair",
-)
-LANGUAGES = ("c", "java", "python")
+UNKNOWN = "unknown"
 SPLIT_WORD = "(?:training|train|validation|valid|val|eval|dev|testing|test)"
 
 Progress = Callable[[str, int, int | None], None]

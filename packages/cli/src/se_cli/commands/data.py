@@ -65,7 +65,12 @@ def build(
     variant: Annotated[
         str | None, Option(help="One of several forms in --from, such as no_ctx or tsv.")
     ] = None,
-    task: Annotated[str | None, Option(help=f"For your own data: {_TASKS}")] = None,
+    task: Annotated[
+        str | None, Option(help=f"For your own data, any name with --kind, or {_TASKS}")
+    ] = None,
+    kind: Annotated[
+        str | None, Option(help="For a task of your own: generation, classification or ranking.")
+    ] = None,
     language: Annotated[
         str | None, Option(help="For your own data: c, java, python or other.")
     ] = None,
@@ -108,6 +113,7 @@ def build(
             mirrors=mirrors,
             variant=variant,
             task=task,
+            kind=kind,
             language=language,
             columns=columns,
             unit=unit,

@@ -8,7 +8,7 @@ from typing import Any
 
 import datasets_se
 import models_se
-from se_cli.commands.model_forms import Form
+from datasets_se import Form
 from se_cli.commands.terminal import Progress, print_json, progress, say, warn
 from se_cli.errors import StudyError
 from se_cli.predictions import manifest_path, write_predictions

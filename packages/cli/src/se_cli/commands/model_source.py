@@ -13,8 +13,7 @@ from typing import Any
 import typer
 
 import datasets_se
-from datasets_se.code.lexing import words
-from se_cli.commands.model_forms import tagged, with_tokens
+from datasets_se import tagged, with_tokens, words
 from se_cli.commands.model_predicting import Rows, System
 from se_cli.commands.terminal import print_json, progress, say, warn
 from se_cli.errors import StudyError

@@ -11,7 +11,7 @@ from typing import Any
 import datasets_se
 import evalkit
 import models_se
-from se_cli.commands.model_forms import form_of
+from datasets_se import form_of
 from se_cli.commands.terminal import print_json, progress, say, warn
 from se_cli.errors import StudyError
 

@@ -1,32 +1,12 @@
 """Replacing names by numbered placeholders, with one reversible map for a pair of texts."""
 
-import keyword
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from datasets_se.code.lexing import NAME, token_pattern
-from datasets_se.examples import LANGUAGES, one_of
+from datasets_se.languages import language_named
 
-_SHARED_WORDS = (
-    "break case char const continue default do double else enum false float for goto if int long "
-    "return short static switch true void volatile while"
-)
-_C_WORDS = (
-    "auto bool extern inline register restrict signed sizeof struct typedef union unsigned NULL "
-    "_Alignas _Alignof _Atomic _Bool _Complex _Generic _Noreturn _Static_assert _Thread_local "
-    "define defined elif endif ifdef ifndef include pragma undef"
-)
-_JAVA_WORDS = (
-    "abstract assert boolean byte catch class extends final finally implements import instanceof "
-    "interface native new null package private protected public strictfp super synchronized this "
-    "throw throws transient try var yield"
-)
-_KEYWORDS = {
-    "c": frozenset(f"{_SHARED_WORDS} {_C_WORDS}".split()),
-    "java": frozenset(f"{_SHARED_WORDS} {_JAVA_WORDS}".split()),
-    "python": frozenset([*keyword.kwlist, "self", "cls"]),
-}
 _BEFORE_TYPE = frozenset(
     ["struct", "union", "enum", "class", "new", "extends", "implements", "instanceof", "throws"]
 )
@@ -35,7 +15,7 @@ _SPACED_TOKEN = re.compile(rf"(?P<name>{NAME})(?!\S)|\S+")
 
 
 def _pattern(language: str, tagged: bool) -> re.Pattern[str]:
-    one_of(language, LANGUAGES, "language")
+    language_named(language)
     return _SPACED_TOKEN if tagged else token_pattern(language)
 
 
@@ -46,7 +26,8 @@ def abstract(
 
     A name's kind is read from the tokens around its first use. Literals and layout stay.
     """
-    pattern, reserved = _pattern(language, tagged), _KEYWORDS[language]
+    syntax = language_named(language)
+    pattern, reserved = _pattern(language, tagged), set(syntax.keywords.split())
     placeholders: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for text in texts:
@@ -58,7 +39,7 @@ def abstract(
                 continue
             following = found[i + 1] if i + 1 < len(found) else None
             declares = following and following.lastgroup == "name" and following[0] not in reserved
-            if (i and found[i - 1][0] in _BEFORE_TYPE) or (declares and language != "python"):
+            if (i and found[i - 1][0] in _BEFORE_TYPE) or (declares and syntax.declares_types):
                 kind = "TYPE"
             else:
                 kind = "METHOD" if following and following[0] == "(" else "VAR"

@@ -3,6 +3,7 @@
 import re
 
 from datasets_se.code.lexing import token_pattern
+from datasets_se.languages import language_named
 
 _WORD = re.compile(r"\w+")
 _END_OF_HEADER = re.compile(r"(\)|->.*|class\s.*)\s*:\s*(#.*\s*)?\Z")
@@ -18,10 +19,11 @@ def quotes(text: str, prose: str, min_words: int = 1) -> bool:
 
 def without_answer(code: str, prose: str, language: str) -> str:
     """The code without any docstring or comment that quotes `prose`."""
+    has_docstrings = language_named(language).documentation == "docstring"
 
     def kept(token: re.Match[str]) -> str:
         is_documentation = token.lastgroup == "skip" or (
-            language == "python" and token[0][-1] in "'\"" and _opens_body(code, token.start())
+            has_docstrings and token[0][-1] in "'\"" and _opens_body(code, token.start())
         )
         return "" if is_documentation and quotes(token[0], prose) else token[0]
 

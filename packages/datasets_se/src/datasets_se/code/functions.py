@@ -10,16 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language as Grammar
+from tree_sitter import Node, Parser, Query, QueryCursor
 
 from datasets_se.code.lexing import tokens
+from datasets_se.languages import language_named
+from datasets_se.languages.language import Language
 
-SUFFIXES = {"c": (".c", ".h"), "java": (".java",), "python": (".py",)}
-_FUNCTIONS = {
-    "c": "(function_definition) @function",
-    "java": "[(method_declaration body: (_)) (constructor_declaration)] @function",
-    "python": "(function_definition) @function",
-}
 _DEEPEST = 200  # levels of syntax; the work on nested functions grows with its square
 _WIDEST_INDENT = 200  # a minified file has thousands of functions on one line
 _CLASSES = {
@@ -33,16 +30,16 @@ _CLASSES = {
 
 
 @cache
-def _grammar(language: str) -> Language:
-    return Language(importlib.import_module(f"tree_sitter_{language}").language())
+def _grammar(language: Language) -> Grammar:
+    return Grammar(importlib.import_module(language.grammar).language())
 
 
 @cache
-def _query(language: str, pattern: str) -> Query:
+def _query(language: Language, pattern: str) -> Query:
     return Query(_grammar(language), pattern)
 
 
-def captured(node: Node, language: str, pattern: str) -> list[tuple[str, Node]]:
+def captured(node: Node, language: Language, pattern: str) -> list[tuple[str, Node]]:
     """Each capture of a query, by its name, in source order."""
     cursor = QueryCursor(_query(language, pattern))
     cursor.set_max_start_depth(_DEEPEST)
@@ -59,7 +56,7 @@ def text_of(node: Node | None) -> str:
 class Function:
     node: Node
     source: bytes
-    language: str
+    language: Language
 
     @property
     def line(self) -> int:
@@ -83,12 +80,12 @@ class Function:
     @property
     def is_broken(self) -> bool:
         # Macros trip the grammar in much working C, and the lexer does not need it to succeed.
-        return self.node.has_error and self.language != "c"
+        return self.node.has_error and not self.language.has_macros
 
     @property
     def _docstring(self) -> Node | None:
         body = self.node.child_by_field_name("body")
-        if self.language != "python" or not body or not body.named_child_count:
+        if self.language.documentation != "docstring" or not body or not body.named_child_count:
             return None
         first = body.named_child(0)
         if first and first.type == "expression_statement" and first.child_count == 1:
@@ -121,14 +118,14 @@ class Function:
 
     @property
     def documentation(self) -> str:
-        """The docstring, the Javadoc, or for C the comments that end just above the function."""
-        if self.language == "python":
+        """The docstring, the Javadoc, or the comments that end just above the function."""
+        if self.language.documentation == "docstring":
             return _string_value(self._docstring)
         comments: list[str] = []
         below, above = self.node, self.node.prev_sibling
         while above and "comment" in above.type:
             comment = text_of(above)
-            if self.language == "java":
+            if self.language.documentation == "javadoc":
                 return comment if comment.startswith("/**") else ""
             trails_code = self._left_of(above).strip()
             if trails_code or self.source.count(b"\n", above.end_byte, below.start_byte) > 1:
@@ -149,11 +146,9 @@ def _string_value(node: Node | None) -> str:
 
 def functions(source: bytes, language: str) -> list[Function]:
     source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-    root = Parser(_grammar(language)).parse(source).root_node
-    return [
-        Function(node, source, language)
-        for _, node in captured(root, language, _FUNCTIONS[language])
-    ]
+    syntax = language_named(language)
+    root = Parser(_grammar(syntax)).parse(source).root_node
+    return [Function(node, source, syntax) for _, node in captured(root, syntax, syntax.functions)]
 
 
 def changed_functions(
@@ -196,11 +191,12 @@ def _by_parameters(overloads: list[Function]) -> dict[tuple[str, int], Function]
 
 def _essence(function: Function) -> object:
     """What a fix can change: the tokens and, in Python, how statements nest."""
-    written = tokens(function.code(), function.language)
-    if function.language != "python":
+    language = function.language
+    written = tokens(function.code(), language.name)
+    if not language.is_indented:
         return written
-    blocks = captured(function.node, "python", "(block) @block")
-    return written, [tokens(text_of(block), "python") for _, block in blocks[1:]]
+    blocks = captured(function.node, language, "(block) @block")
+    return written, [tokens(text_of(block), language.name) for _, block in blocks[1:]]
 
 
 def first_sentence(documentation: str) -> str:

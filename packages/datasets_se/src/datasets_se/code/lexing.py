@@ -1,4 +1,4 @@
-"""Tokens of C, Java and Python, and their spelling in the tagged repair format.
+"""Tokens of code, and their spelling in the tagged repair format.
 
 Regular expressions do this where a parser cannot: on fragments, and on C with unexpanded macros.
 """
@@ -7,28 +7,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from datasets_se.examples import LANGUAGES, one_of
+from datasets_se.languages import language_named
 
 START_BUG, END_BUG = "<S2SV_StartBug>", "<S2SV_EndBug>"
 MOD_START, MOD_END = "<S2SV_ModStart>", "<S2SV_ModEnd>"
 NULL, BLANK = "<S2SV_null>", "<S2SV_blank>"
 
-QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_TEXT_BLOCK = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
-_SLASH_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_COMMENTS = {"c": _SLASH_COMMENT, "java": _SLASH_COMMENT, "python": r"\#[^\n]*"}
-_STRINGS = {
-    "c": rf"(?:u8|[uUL])?(?:{QUOTED})",
-    "java": f"{_TEXT_BLOCK}|{QUOTED}",
-    "python": "[rRbBfFuUtT]{0,2}(?:"
-    + "|".join([_TEXT_BLOCK, _TEXT_BLOCK.replace('"', "'"), QUOTED])
-    + ")",
-}
-_OPERATORS = {
-    "c": r"\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||\#\#|::|[-+*/%&|^<>=!]=",
-    "java": r"\.\.\.|<<=?|>>>?=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=",
-    "python": r"\.\.\.|<<=?|>>=?|->|\*\*=?|//=?|[-+*/%&|^<>=!:@]=",
-}
 NAME = r"(?:[^\W\d]|\$)[\w$]*"
 # Outside a literal it opens none, or each of many would be followed to the end of the line.
 ESCAPED_QUOTE = r"""\\["']"""
@@ -37,10 +21,10 @@ ESCAPED_QUOTE = r"""\\["']"""
 @cache
 def token_pattern(language: str) -> re.Pattern[str]:
     """Matches each comment and token. The groups `skip` and `name` tell those two kinds."""
-    one_of(language, LANGUAGES, "language")
+    syntax = language_named(language)
     return re.compile(
-        rf"(?P<skip>{_COMMENTS[language]}|\\\r?\n|{START_BUG}|{END_BUG})|{_STRINGS[language]}"
-        rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.$])*+|{_OPERATORS[language]}"
+        rf"(?P<skip>{syntax.comment}|\\\r?\n|{START_BUG}|{END_BUG})|{syntax.string}"
+        rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.$])*+|{syntax.operators}"
         rf"|{ESCAPED_QUOTE}|\S",
         re.DOTALL,
     )
@@ -53,6 +37,11 @@ def _matches(code: str, language: str) -> Iterator[re.Match[str]]:
 def tokens(code: str, language: str) -> list[str]:
     """Tokens as they are written, without comments."""
     return [match[0] for match in _matches(code, language)]
+
+
+def spans(code: str, language: str) -> list[tuple[int, int]]:
+    """Where each of those tokens starts and ends."""
+    return [match.span() for match in _matches(code, language)]
 
 
 def _spelled(token: str) -> str:

@@ -19,29 +19,11 @@ _SWAPPED = {
     for old, new in (pair, pair[::-1])
 }
 
-# A capture named `swap` is exchanged for its opposite. Any other is removed, and names the kind.
-_BRACES = """
-    (binary_expression operator: _ @swap) (assignment_expression operator: _ @swap)
-    [(true) (false)] @swap (unary_expression operator: "!" @not)
-"""
-_SITES = {
-    "c": _BRACES
-    + '(subscript_expression index: (_) @swap) (return_statement "return" @return (_))',
-    "java": _BRACES + '(array_access index: (_) @swap) (throw_statement "throw" @throw)',
-    "python": """
-        (comparison_operator operators: _ @swap) (boolean_operator operator: _ @swap)
-        (binary_operator operator: _ @swap) (augmented_assignment operator: _ @swap)
-        [(true) (false)] @swap (subscript subscript: (integer) @swap)
-        (not_operator "not" @not) (return_statement "return" @return (_))
-        (raise_statement "raise" @raise . (call) .) (attribute object: (identifier) @self)
-    """,
-}
-
 
 def mutant(function: Function, chance: random.Random) -> tuple[str, str] | None:
     """A tag for the kind of bug, and the function with it. None if no kind fits anywhere."""
     sites: dict[str, list[tuple[int, int, str]]] = {}
-    for capture, node in captured(function.node, function.language, _SITES[function.language]):
+    for capture, node in captured(function.node, function.language, function.language.bug_sites):
         text, (start, end) = " ".join(text_of(node).split()), node.byte_range
         if capture == "swap":
             if text in _SWAPPED:

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from datasets_se.dataset import Dataset
+from datasets_se.deriving.hunks import has_hunks
 from datasets_se.errors import DataError
-from datasets_se.examples import DETECTION, Example, Progress, counted, meta_of
-from datasets_se.hunks import has_hunks
-from datasets_se.reading import json_lines
-from datasets_se.writing import sync, writing
+from datasets_se.examples import Example, Progress, counted, meta_of
+from datasets_se.files.dataset import Dataset, task_of
+from datasets_se.files.reading import json_lines
+from datasets_se.files.writing import sync, writing
 
 if TYPE_CHECKING:
     from datasets_se.quality.scanning import Scan
@@ -201,7 +201,7 @@ def clean(
         others = _scans(against, similarity, files, progress) if against else []
         for position, (scan, conflicting) in enumerate(zip(scans, conflicts(scans), strict=True)):
             reasons = [(reason, scan.faults[fault]) for fault, reason in _REASONS.items()]
-            if dataset.task == DETECTION:
+            if task_of(dataset).has_labels:
                 reasons.append(("conflicting labels", conflicting))
             senior = scans[position + 1 :] if keep_test else scans[:position]
             for other in [*senior, *others, scan]:

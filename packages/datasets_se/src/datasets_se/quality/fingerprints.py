@@ -7,8 +7,9 @@ from unicodedata import normalize
 from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.edits import split_tag
-from datasets_se.code.lexing import ESCAPED_QUOTE, QUOTED
+from datasets_se.code.lexing import ESCAPED_QUOTE
 from datasets_se.examples import Row
+from datasets_se.languages.language import QUOTED
 
 # Spaces count inside a literal and between two words, and nowhere else. Operators fall into
 # single characters, as tokenisers disagree on the likes of `>>`.

@@ -12,10 +12,12 @@ from xxhash import xxh3_64_intdigest as digest
 from datasets_se.code.answers import quotes
 from datasets_se.code.edits import Marked, outcomes
 from datasets_se.code.lexing import MOD_START
-from datasets_se.dataset import UNKNOWN, Dataset
-from datasets_se.examples import DETECTION, FIXING, REPAIR, SEARCH, Example, Progress, counted
+from datasets_se.examples import Example, Progress, counted
+from datasets_se.files.dataset import Dataset, task_of
+from datasets_se.languages import is_indented
 from datasets_se.quality.fingerprints import input_text, target_text
 from datasets_se.quality.similarity import Rows, Sketches, near_matches
+from datasets_se.tasks import RANKING, Task
 
 FAULTS = ("empty", "unchanged", "answer_in_input", "ambiguous_edit", "inapplicable_edit")
 _MIN_ANSWER_WORDS = 3
@@ -39,12 +41,13 @@ class Scan:
         scratch = tempfile.TemporaryFile(buffering=512)  # noqa: SIM115
         self._sketches = Sketches(files.enter_context(scratch))
         inputs, targets, faults = array("Q"), array("Q"), array("b")
+        task = task_of(dataset)
         label = f"Reading {dataset.name}, {split}"
         for row in counted(dataset.read(split), progress, label, dataset.splits[split]):
             input, target = input_text(row), target_text(row)
             inputs.append(digest(input))
             targets.append(digest(target))
-            fault = _fault(row, input, target, dataset)
+            fault = _fault(row, input, target, task, dataset.language)
             faults.append(FAULTS.index(fault) if fault else -1)
             if threshold is not None:
                 self._sketches.add(input + b"\0" + target)
@@ -86,24 +89,24 @@ def conflicts(scans: list[Scan]) -> list[NDArray[np.bool_]]:
     return [np.isin(scan.inputs, distinct[targets > 1]) for scan in scans]
 
 
-def _fault(row: Example, input: bytes, target: bytes, dataset: Dataset) -> str | None:
+def _fault(row: Example, input: bytes, target: bytes, task: Task, language: str) -> str | None:
     if not input or not target:
         return "empty"
-    task, answer = dataset.task, str(row["target"])
-    if task == DETECTION:
+    answer = str(row["target"])
+    if task.has_labels:
         return None
-    if task == REPAIR and MOD_START in answer:
+    if task.has_edits and MOD_START in answer:
         marked = Marked.parse(row["input"])
         repaired = list(islice(outcomes(marked, answer, _PLACEMENTS), 2))
         if len(repaired) != 1:
             return "ambiguous_edit" if repaired else "inapplicable_edit"
         return "unchanged" if repaired == [" ".join(marked.tokens)] else None
-    if task in (FIXING, REPAIR, UNKNOWN) and input == target:
-        reindented = dataset.language == "python" and _indents(row["input"]) != _indents(answer)
+    if not task.prose and input == target:
+        reindented = is_indented(language) and _indents(row["input"]) != _indents(answer)
         return None if reindented else "unchanged"
-    if task in (FIXING, REPAIR):
+    if task.rewrites_code:
         return None
-    code, prose = (answer, row["input"]) if task == SEARCH else (row["input"], answer)
+    code, prose = (answer, row["input"]) if task.kind == RANKING else (row["input"], answer)
     return "answer_in_input" if quotes(code, prose, _MIN_ANSWER_WORDS) else None
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from datasets_se.code.edits import UNKNOWN_CWE, split_tag
-from datasets_se.dataset import UNKNOWN, Dataset
-from datasets_se.examples import REPAIR, Example, Progress, counted
+from datasets_se.examples import UNKNOWN, Example, Progress, counted
+from datasets_se.files.dataset import Dataset, task_of
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def stats(dataset: Dataset, *, progress: Progress | None = None) -> dict[str, Sp
             cwes[_cwe(row)] += 1
             if not isinstance(row["target"], str):
                 labels[int(row["target"])] += 1
-        has_cwes = dataset.task == REPAIR or cwes.keys() - {UNKNOWN}
+        has_cwes = task_of(dataset).has_edits or cwes.keys() - {UNKNOWN}
         described[split] = SplitStats(
             n,
             _lengths(inputs),

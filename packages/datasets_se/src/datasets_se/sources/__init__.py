@@ -1,1 +1,1 @@
-"""Published sources: the catalogue, downloads, and one reader for each upstream layout."""
+"""Datasets from outside: the catalogue, the way to their files, and their readers."""

@@ -8,13 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
+from datasets_se.deriving.mixing import per_split, portion
 from datasets_se.errors import DataError, Refused, WorkFailed
 from datasets_se.examples import SPLITS
-from datasets_se.mixing import per_split, portion
-from datasets_se.sources import fetching, hub
-from datasets_se.sources.catalogue import Download, Source, published
-from datasets_se.sources.local import local_copy, local_part, require_downloadable
-from datasets_se.sources.mirrors import Mirrors, mirrored
+from datasets_se.sources.catalogue import published
+from datasets_se.sources.obtaining import fetching, hub
+from datasets_se.sources.obtaining.local import local_copy, local_part, require_downloadable
+from datasets_se.sources.obtaining.mirrors import Mirrors, mirrored
+from datasets_se.sources.plugins import reader_fingerprint
+from datasets_se.sources.source import Download, Source
 
 State = Literal["here", "download", "unreachable", "by-hand"]  # from best to worst
 
@@ -88,7 +90,7 @@ def _total(sizes: Sequence[int | None]) -> int | None:
 def _worst(name: str, found: Sequence[Availability]) -> Availability:
     return Availability(
         name,
-        max((each.state for each in found), key=get_args(State).index),
+        max((each.state for each in found), key=get_args(State).index, default="here"),
         _total([each.bytes for each in found]),
         tuple(problem for each in found for problem in each.problems),
     )
@@ -113,8 +115,11 @@ def source_fingerprint(name: str, *, mirrors: Mirrors | None = None, local: bool
     entry = (
         replace(entry, hub=(), revision=None, downloads=()) if local else mirrored(entry, mirrors)
     )
-    described = asdict(entry) | {
+    described = asdict(replace(entry, reader="")) | {
+        "reader": reader_fingerprint(entry.reader) if callable(entry.reader) else entry.reader,
         "endpoint": hub.endpoint() if entry.hub else None,
         "of parts": [source_fingerprint(p, mirrors=mirrors, local=local) for p in entry.parts],
     }
+    if not entry.kind:
+        del described["kind"]  # released run stores have keys without it
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from datasets_se.reading import open_bytes, plain_name, sha256
-from datasets_se.sources import hub
-from datasets_se.sources.archives import ARCHIVES
-from datasets_se.sources.catalogue import Download, Source, is_url, without_secrets
-from datasets_se.sources.checksums import mismatch
-from datasets_se.sources.upstream import Upstream
+from datasets_se.files.reading import open_bytes, plain_name, sha256
+from datasets_se.sources.obtaining import hub
+from datasets_se.sources.obtaining.archives import ARCHIVES
+from datasets_se.sources.obtaining.checksums import mismatch
+from datasets_se.sources.readers.upstream import Upstream
+from datasets_se.sources.source import Download, Source, is_url, without_secrets
 
 _MAX_FILES_LISTED = 200
 _NOT_KNOWN = "the data is not known to be the published one"
@@ -39,7 +39,9 @@ def origin_of(upstream: Upstream, fetched: list[Path], revision: str | None) -> 
             else:
                 notes.append(f"{name} does not have the published checksum.")
     source: dict[str, Any] = {"source": "a local copy"}
-    if revision:
+    if not upstream.files:
+        source = {"source": "the package that adds it"}
+    elif revision:
         source = _from_hub(upstream, revision, verified)
     elif fetched:
         source = _downloaded(upstream, fetched)

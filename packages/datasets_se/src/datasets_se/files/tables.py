@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.reading import (
+from datasets_se.files.reading import (
     MAX_LINE,
     Record,
     json_array,

@@ -7,30 +7,25 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from datasets_se.dataset import MANIFEST, Dataset, load
+from datasets_se.deriving.mixing import write_mixture
+from datasets_se.deriving.splitting import divide
 from datasets_se.errors import DataError, WorkFailed
-from datasets_se.examples import (
-    FIXING,
-    LANGUAGES,
-    SEARCH,
-    SUMMARIZATION,
-    TASKS,
-    Progress,
-    counted,
-    meta_of,
-    one_of,
-)
-from datasets_se.mixing import write_mixture
-from datasets_se.sources import bugs, codexglue, cvefixes, funcom, hub, own, vulnerabilities
-from datasets_se.sources.archives import ARCHIVES, unpack
-from datasets_se.sources.catalogue import Source, catalogue, published
-from datasets_se.sources.fetching import cache_folder, fetch
-from datasets_se.sources.local import local_copy, local_part, require_downloadable
-from datasets_se.sources.mirrors import Mirrors, mirrored
+from datasets_se.examples import Progress, counted, meta_of, one_of
+from datasets_se.files.dataset import MANIFEST, Dataset, load
+from datasets_se.files.writing import Writer, writing
+from datasets_se.languages import LANGUAGES
+from datasets_se.sources.catalogue import known, published
+from datasets_se.sources.obtaining import hub
+from datasets_se.sources.obtaining.archives import ARCHIVES, unpack
+from datasets_se.sources.obtaining.fetching import cache_folder, fetch
+from datasets_se.sources.obtaining.local import local_copy, local_part, require_downloadable
+from datasets_se.sources.obtaining.mirrors import Mirrors, mirrored
+from datasets_se.sources.plugins import examples_of
 from datasets_se.sources.provenance import count_notes, origin_of
-from datasets_se.sources.upstream import Rows, Upstream
-from datasets_se.splitting import divide
-from datasets_se.writing import Writer, writing
+from datasets_se.sources.readers import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
+from datasets_se.sources.readers.upstream import Rows, Upstream
+from datasets_se.sources.source import Source
+from datasets_se.tasks import TASKS, task_named
 
 _READERS: dict[str, Callable[[Upstream], Rows]] = {
     "bears": bugs.bears,
@@ -59,6 +54,7 @@ def build(
     checksum: str | None = None,
     variant: str | None = None,
     task: str | None = None,
+    kind: str | None = None,
     language: str | None = None,
     columns: Mapping[str, str] | None = None,
     unit: str | None = None,
@@ -75,13 +71,15 @@ def build(
     checksum: what the SHA-256 of `source` must be.
     variant: one of several forms in `source`, such as vulrepair's "no_ctx" or funcom's "tsv".
     task, language, columns: describe your own table. `columns` maps fields to its headings.
+    kind: "generation", "classification" or "ranking", for a task that is not built in.
     unit, checkouts: cut patches by "hunk" or by "method", which needs a checkout of each bug.
     by, seed: how to split data that comes with no splits.
     mirrors: other places for the files, as `read_mirrors` gives them. `source` goes before them.
     """
-    entry = _entry(name, source is not None, task, language, bool(columns))
+    entry = _entry(name, source is not None, task, kind, language, bool(columns))
+    record = task_named(entry.task, entry.kind)
     unit = one_of(unit or ("method" if checkouts else "hunk"), ("hunk", "method"), "unit")
-    if unit == "method" and (entry.task != FIXING or entry.reader == "bfp"):
+    if unit == "method" and (not record.takes_patches or entry.reader == "bfp"):
         raise DataError(f"{name} is not made of patches, so it cannot be cut by method.")
     if variant and entry.reader not in ("funcom", "vulrepair"):
         raise DataError(f"{name} has no variants.")
@@ -118,7 +116,7 @@ def build(
             name="-".join(
                 filter(None, [name, upstream.variant if entry.reader != "funcom" else ""])
             ),
-            task=entry.task,
+            task=record,
             language=entry.language,
             split_by=split_by,
             origin=origin | ({} if split_by in ("published", "given") else {"seed": seed}),
@@ -126,23 +124,33 @@ def build(
 
 
 def _entry(
-    name: str, is_local: bool, task: str | None, language: str | None, has_columns: bool
+    name: str,
+    is_local: bool,
+    task: str | None,
+    kind: str | None,
+    language: str | None,
+    has_columns: bool,
 ) -> Source:
-    if name in catalogue() or not (is_local and task):
+    task, kind, language = (text and text.strip().lower() for text in (task, kind, language))
+    if name in known() or not (is_local and task):
         entry = published(name, " Your own data needs --from, --task and --language.")
         # Pairs of code and documentation serve both tasks.
-        tasks = (SUMMARIZATION, SEARCH) if entry.reader == "codesearchnet" else (entry.task,)
-        if has_columns or task not in (None, *tasks) or language not in (None, entry.language):
+        others = [t.name for t in TASKS.values() if t.prose and entry.reader == "codesearchnet"]
+        is_other_task = task not in (None, entry.task, *others)
+        if has_columns or is_other_task or language not in (None, entry.language):
             raise DataError(
                 f"{name} is a published dataset, for {entry.task} in {entry.language}. "
                 "Give your own data another name."
             )
-        return replace(entry, task=task or entry.task)
+        if kind and entry.kind not in (None, kind):
+            raise DataError(f"The kind of {name} is {entry.kind}, not {kind}.")
+        return replace(entry, task=task or entry.task, kind=kind or entry.kind)
     return Source(
         name=name,
         title=name,
-        task=one_of(task, TASKS, "task"),
-        language=one_of(language and language.lower(), (*LANGUAGES, "other"), "language"),
+        task=task,
+        kind=kind,
+        language=one_of(language, (*LANGUAGES, "other"), "language"),
         licence="not stated",
         citation="",
         layout="a CSV, TSV, JSON, JSON Lines or Parquet file, or one for each split",
@@ -182,7 +190,7 @@ def _gather(upstream: Upstream, given: list[Path]) -> None:
             folder = upstream.writer.scratch / f"archive-{number}"
             unpack(upstream.use(archive), folder)
             files |= _files_under(folder)
-    if not files:
+    if given and not files:
         raise upstream.missing()
     if inner := [p for p in files if upstream.source.within in p.parts]:
         files = {p: files[p] for p in [*inner, *upstream.used]}
@@ -201,10 +209,18 @@ def _files_under(folder: Path) -> dict[Path, str]:
     return {path: path.relative_to(folder).as_posix() for path in sorted(found)}
 
 
+def _rows(upstream: Upstream) -> Rows:
+    entry = upstream.source
+    if isinstance(entry.reader, str):
+        return _READERS[one_of(entry.reader, _READERS, "reader")](upstream)
+    files = {name: upstream.use(path) for path, name in upstream.files.items()}
+    return examples_of(entry.name, entry.reader, files, upstream.task)
+
+
 def _write(upstream: Upstream, by: str | None, seed: int, progress: Progress | None) -> str:
     entry, writer = upstream.source, upstream.writer
     unsplit, has_unsplit, has_default = writer.spool(), False, True
-    for split, row in counted(_READERS[entry.reader](upstream), progress, entry.name, None):
+    for split, row in counted(_rows(upstream), progress, entry.name, None):
         if split:
             writer.add(split, row)
         else:

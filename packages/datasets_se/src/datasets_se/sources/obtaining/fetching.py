@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from datasets_se.errors import DataError, Refused, WorkFailed
 from datasets_se.examples import Progress
-from datasets_se.reading import is_web_page
-from datasets_se.sources.catalogue import Download, Source, is_url, without_secrets
-from datasets_se.sources.checksums import mismatch
+from datasets_se.files.reading import is_web_page
+from datasets_se.sources.obtaining.checksums import mismatch
+from datasets_se.sources.source import Download, Source, is_url, without_secrets
 
 if TYPE_CHECKING:
     from requests import RequestException

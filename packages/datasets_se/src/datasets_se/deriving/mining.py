@@ -7,28 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from datasets_se.code.edits import MAX_TOKENS, encode_edit
-from datasets_se.code.functions import SUFFIXES, Function, first_sentence, functions
+from datasets_se.code.functions import Function, first_sentence, functions
 from datasets_se.code.lexing import tokens
 from datasets_se.code.mutation import mutant
-from datasets_se.dataset import Dataset
+from datasets_se.deriving.history import FIX_MESSAGE, MAX_FILE_BYTES, write_history
+from datasets_se.deriving.splitting import SHARES, assign
 from datasets_se.errors import DataError
-from datasets_se.examples import (
-    DETECTION,
-    FIXING,
-    LANGUAGES,
-    SEARCH,
-    SPLITS,
-    SUMMARIZATION,
-    TASKS,
-    Example,
-    Progress,
-    counted,
-    example,
-    one_of,
-)
-from datasets_se.history import FIX_MESSAGE, MAX_FILE_BYTES, write_history
-from datasets_se.splitting import SHARES, assign
-from datasets_se.writing import Writer, writing
+from datasets_se.examples import SPLITS, Example, Progress, counted, example
+from datasets_se.files.dataset import Dataset
+from datasets_se.files.writing import Writer, writing
+from datasets_se.languages import language_named
+from datasets_se.tasks import TASKS, Task
 
 _MIN_SUMMARY_WORDS = 3
 
@@ -54,9 +43,10 @@ def mine(
     A tree is split by file, the same way for every task, and a history by commit.
     """
     path = Path(path)
-    one_of(task, TASKS, "task")
-    language = one_of(language.lower(), LANGUAGES, "language")
-    documented = task in (SUMMARIZATION, SEARCH)
+    if not (record := TASKS.get(task)):
+        raise DataError(f"The task {task!r} cannot be mined. Choose one of: {', '.join(TASKS)}.")
+    language = language_named(language.lower()).name
+    documented = record.prose is not None
     if mutate and documented:
         raise DataError(f"Seeded bugs are of no use for {task}. Leave out mutate.")
     if message and (documented or mutate):
@@ -75,18 +65,18 @@ def mine(
     longest = min(max_tokens or MAX_TOKENS, MAX_TOKENS - 1)  # a seeded bug can add a token
     with writing(out) as writer:
         if documented or mutate:
-            miner = _TreeMiner(task, language, project, longest, seed, writer)
+            miner = _TreeMiner(record, language, project, longest, seed, writer)
             miner.write(path, _source_files(path, language, exclude), progress)
             split_by = "file"
         else:
             message = message or FIX_MESSAGE
             origin |= write_history(
-                writer, path, task, language, message, longest, exclude, seed, progress
+                writer, path, record, language, message, longest, exclude, seed, progress
             )
             split_by = "commit"
         return writer.finish(
             name=name or project + ("-mutants" if mutate else ""),
-            task=task,
+            task=record,
             language=language,
             split_by=split_by,
             synthetic=mutate,
@@ -95,7 +85,7 @@ def mine(
 
 
 def _source_files(root: Path, language: str, exclude: Collection[str]) -> list[str]:
-    found = []
+    suffixes, found = language_named(language).suffixes, []
     for folder, folders, names in os.walk(root):
         here = Path(folder)
         folders[:] = [
@@ -103,12 +93,10 @@ def _source_files(root: Path, language: str, exclude: Collection[str]) -> list[s
             for name in folders
             if name not in exclude and name[0] != "." and not (here / name / "pyvenv.cfg").exists()
         ]
-        paths = [here / name for name in names if name.endswith(SUFFIXES[language])]
+        paths = [here / name for name in names if name.endswith(suffixes)]
         found += [path.relative_to(root).as_posix() for path in paths if path.is_file()]
     if not found:
-        raise DataError(
-            f"{root} has no {' or '.join(SUFFIXES[language])} file. Check the path and language."
-        )
+        raise DataError(f"{root} has no {' or '.join(suffixes)} file. Check the path and language.")
     return sorted(found)
 
 
@@ -118,7 +106,7 @@ class _Unusable(Exception):
 
 @dataclass(frozen=True)
 class _TreeMiner:
-    task: str
+    task: Task
     language: str
     project: str
     max_tokens: int
@@ -154,7 +142,7 @@ class _TreeMiner:
     def _examples(
         self, function: Function, id: str, file: str, seen: set[str]
     ) -> Iterator[Example]:
-        if self.task in (SUMMARIZATION, SEARCH):
+        if self.task.prose:
             summary = _summary(function)
         if function.is_broken:
             raise _Unusable("does not parse")
@@ -169,26 +157,26 @@ class _TreeMiner:
             raise _Unusable("duplicate")
         seen.add(code)
         meta = {"project": self.project, "file": file, "function": function.name}
-        if self.task in (SUMMARIZATION, SEARCH):
+        if self.task.prose:
             if summary.rstrip(".").lower() in code.lower():
                 raise _Unusable("answer in input")
-            input, target = (code, summary) if self.task == SUMMARIZATION else (summary, code)
+            input, target = (code, summary) if self.task.prose == "target" else (summary, code)
             yield example(id, input, target, **meta)
             return
         mutated = mutant(function, random.Random(f"{self.seed}/{id}"))
         if mutated is None:
             raise _Unusable("nothing to mutate")
         kind, buggy = mutated
-        if self.task == FIXING:
-            yield example(id, " ".join(tokens(buggy, self.language)), code, **meta, cwe=kind)
-        elif self.task == DETECTION:
-            yield example(
-                f"{id}/before", " ".join(tokens(buggy, self.language)), 1, **meta, cwe=kind
-            )
-            yield example(f"{id}/after", code, 0, **meta, cwe=kind)
-        else:
+        if self.task.has_edits:
             source, edit = encode_edit(buggy, written, self.language, cwe=kind)
             yield example(id, source, edit, **meta, cwe=kind)
+            return
+        buggy = " ".join(tokens(buggy, self.language))
+        if self.task.has_labels:
+            yield example(f"{id}/before", buggy, 1, **meta, cwe=kind)
+            yield example(f"{id}/after", code, 0, **meta, cwe=kind)
+        else:
+            yield example(id, buggy, code, **meta, cwe=kind)
 
 
 def _summary(function: Function) -> str:

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.reading import lines
-from datasets_se.sources.upstream import Rows, Upstream
-from datasets_se.sources.vulnerabilities import encoded, vrepair
+from datasets_se.files.reading import lines
+from datasets_se.sources.readers.upstream import Rows, Upstream
+from datasets_se.sources.readers.vulnerabilities import encoded, vrepair
 
 _LONGEST_STATEMENT = 10**9  # SQLite's own limit; a row holds whole source files
 _NEEDED = re.compile(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from datasets_se.errors import Refused, WorkFailed
 from datasets_se.examples import Progress, counted, split_named
-from datasets_se.reading import plain_name
-from datasets_se.sources.catalogue import Source
-from datasets_se.sources.fetching import REFUSALS, TIMEOUT_SECONDS
-from datasets_se.tables import TABLE
+from datasets_se.files.reading import plain_name
+from datasets_se.files.tables import TABLE
+from datasets_se.sources.obtaining.fetching import REFUSALS, TIMEOUT_SECONDS
+from datasets_se.sources.source import Source
 
 THE_HUB = "https://huggingface.co"
 

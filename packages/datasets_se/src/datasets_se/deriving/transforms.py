@@ -10,24 +10,9 @@ from datasets_se.code.abstraction import abstract
 from datasets_se.code.context import around_marks, without_context
 from datasets_se.code.edits import Marked, split_tag
 from datasets_se.code.lexing import words
-from datasets_se.dataset import Dataset
-from datasets_se.errors import DataError
-from datasets_se.examples import (
-    DETECTION,
-    FIXING,
-    REPAIR,
-    SEARCH,
-    SUMMARIZATION,
-    TASKS,
-    Example,
-    Progress,
-    counted,
-    meta_of,
-    one_of,
-)
-from datasets_se.hunks import as_hunk, has_hunks, hunks
-from datasets_se.mixing import portion
-from datasets_se.splitting import (
+from datasets_se.deriving.hunks import as_hunk, has_hunks, hunks
+from datasets_se.deriving.mixing import portion
+from datasets_se.deriving.splitting import (
     GROUPINGS,
     draw,
     known_grouping,
@@ -36,7 +21,18 @@ from datasets_se.splitting import (
     unit_of,
     without_split_notes,
 )
-from datasets_se.writing import Writer, writing
+from datasets_se.errors import DataError
+from datasets_se.examples import (
+    UNKNOWN,
+    Example,
+    Progress,
+    counted,
+    meta_of,
+    one_of,
+)
+from datasets_se.files.dataset import Dataset, task_of
+from datasets_se.files.writing import Writer, writing
+from datasets_se.tasks import CODE_TO_CODE, GENERATION, TASKS, Task
 
 _MASK, _MASKED, _DROPPED = "<mask>", 0.1, 0.05
 _MIN_WINDOW = 4  # a CWE tag, two location tags and one token
@@ -88,8 +84,9 @@ def transform(
     }
     _check(dataset, settings)
     described: dict[str, Any] = {}
-    if change.denoising and dataset.task in (DETECTION, SEARCH):
-        described["task"] = FIXING  # it has become generation, and its test split would not fit
+    task = task_of(dataset)
+    if change.denoising and task.kind != GENERATION:
+        described["task"] = CODE_TO_CODE  # its test split would not fit, and is left out
     with writing(out) as writer:
         rows: Iterator[tuple[str, Example]]
         if change.fold is None:
@@ -103,28 +100,28 @@ def transform(
             if split == "test" and "task" in described:
                 continue
             if change.denoising and split != "test":
-                writer.add(
-                    split, _noised(_recoded(row, dataset, change), dataset.task, change.seed)
-                )
+                writer.add(split, _noised(_recoded(row, dataset, change), task, change.seed))
                 continue
             for variant in _represented(_recoded(row, dataset, change), dataset, change):
                 writer.add(split, variant)
         return writer.finish_from(dataset, {"step": "transform", **settings}, **described)
 
 
+def _fits(setting: str, task: Task) -> bool:
+    if setting in _REPAIR_SETTINGS:
+        return task.has_edits
+    if setting == "words":
+        return len(task.code) == 1
+    return bool(task.code) or setting not in ("abstraction", "denoising")
+
+
 def _check(dataset: Dataset, settings: dict[str, Any]) -> None:
-    needs = {
-        **dict.fromkeys(_REPAIR_SETTINGS, (REPAIR,)),
-        "words": (SUMMARIZATION, SEARCH, DETECTION),
-        "abstraction": TASKS,
-        "denoising": TASKS,
-    }
     for setting in settings:
-        if dataset.task not in needs.get(setting, (dataset.task,)):
+        if not _fits(setting, task_of(dataset)):
+            fitting = ", ".join(name for name, task in TASKS.items() if _fits(setting, task))
             raise DataError(
-                f"{setting} applies to {', '.join(needs[setting])}, "
-                f"and the task of {dataset.name} is {dataset.task}."
-                + ("" if dataset.task in TASKS else ' Give its "task" in dataset.json.')
+                f"{setting} applies to {fitting}, and the task of {dataset.name} is {dataset.task}."
+                + ' Give its "task" in dataset.json.' * (dataset.task == UNKNOWN)
             )
     if settings.keys() & {*_REPAIR_SETTINGS, "abstraction"} and has_hunks(dataset):
         raise DataError(
@@ -175,12 +172,10 @@ def _recoded(row: Example, dataset: Dataset, change: Transform) -> Example:
     if not (change.abstraction or change.words):
         return row
     result: Any = {**row, "meta": dict(meta_of(row))}
-    sides = {SEARCH: ["target"], FIXING: ["input", "target"], REPAIR: ["input", "target"]}
-    code = {side: result[side] for side in sides.get(dataset.task, ["input"])}
+    task = task_of(dataset)
+    code = {side: result[side] for side in task.code}
     if change.abstraction:
-        texts, names = abstract(
-            list(code.values()), dataset.language, tagged=dataset.task == REPAIR
-        )
+        texts, names = abstract(list(code.values()), dataset.language, tagged=task.has_edits)
         code = dict(zip(code, texts, strict=True))
         earlier = result["meta"].get("names", {})
         result["meta"]["names"] = {key: earlier.get(name, name) for key, name in names.items()}
@@ -216,8 +211,8 @@ def _represented(row: Example, dataset: Dataset, change: Transform) -> Iterator[
         yield as_hunk(row, number, len(pairs), text, added)
 
 
-def _noised(row: Example, task: str, seed: int) -> Example:
-    code = str(row["target"]) if task == SEARCH else split_tag(row["input"])[1]
+def _noised(row: Example, task: Task, seed: int) -> Example:
+    code = str(row["target"]) if task.prose == "input" else split_tag(row["input"])[1]
     tokens = Marked.parse(code).tokens
     chance = random.Random(f"{seed}/{row['id']}")
     lots = [(token, chance.random()) for token in tokens]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.examples import SEARCH, SPLIT_WORD, Example, example
-from datasets_se.reading import Record, aligned, lines, plain_name
-from datasets_se.sources.upstream import Rows, Upstream, label_in, text_in
-from datasets_se.tables import records, require
+from datasets_se.examples import SPLIT_WORD, Example, example
+from datasets_se.files.reading import Record, aligned, lines, plain_name
+from datasets_se.files.tables import records, require
+from datasets_se.sources.readers.upstream import Rows, Upstream, label_in, text_in
 
 _SPLIT_FILE = rf"{SPLIT_WORD}(\.jsonl|(-[\w-]+)?\.parquet)"
 
@@ -75,7 +75,7 @@ def _pair(upstream: Upstream, id: str, place: str, record: Record) -> Example:
         )
     except TypeError:
         raise DataError(f"{place}: {column} and docstring_tokens must be lists of text.") from None
-    input, target = (summary, code) if upstream.source.task == SEARCH else (code, summary)
+    input, target = (summary, code) if upstream.task.prose == "input" else (code, summary)
     return example(
         id,
         input,

@@ -1,5 +1,6 @@
 """Bug fixes from a git history: each function that a fixing commit changed, before and after."""
 
+import hashlib
 import os
 import re
 import subprocess
@@ -8,12 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from datasets_se.code.edits import UNKNOWN_CWE, encode_edit
-from datasets_se.code.functions import SUFFIXES, Function, changed_functions
+from datasets_se.code.functions import Function, changed_functions
 from datasets_se.code.lexing import tokens
+from datasets_se.deriving.splitting import divide
 from datasets_se.errors import DataError
-from datasets_se.examples import DETECTION, FIXING, Example, Progress, counted, example
-from datasets_se.splitting import divide
-from datasets_se.writing import Writer
+from datasets_se.examples import Example, Progress, counted, example
+from datasets_se.files.writing import Writer
+from datasets_se.languages import language_named
+from datasets_se.tasks import Task
 
 FIX_MESSAGE = r"\b(fix(e[sd]|ing)?|bug(s|fix)?|hotfix|defect|crash(es)?|CVE-\d+|vulnerab\w+)\b"
 MAX_FILE_BYTES = 8 * 2**20
@@ -37,10 +40,26 @@ def _git(repository: Path, *arguments: str) -> bytes:
     return done.stdout
 
 
+def history_fingerprint(path: Path | str) -> str:
+    """A hash of all in a git repository that decides what mining its history gives.
+
+    Git is asked, so `path` may be a worktree, a submodule or a folder within any repository.
+    """
+    repository = Path(path)
+    parts = [
+        os.fsencode(repository.resolve().name),  # the examples' project
+        _git(repository, "rev-parse", "--show-prefix"),
+        # HEAD alone would not tell a shallow clone from the same one deepened.
+        _git(repository, "rev-list", "--parents", "HEAD", "--"),
+        _git(repository, "for-each-ref", "refs/replace"),
+    ]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+
 def write_history(
     writer: Writer,
     repository: Path,
-    task: str,
+    task: Task,
     language: str,
     message: str,
     max_tokens: int,
@@ -105,12 +124,12 @@ def write_history(
 
 
 def _examples(
-    task: str, language: str, id: str, buggy: str, fixed: str, meta: dict[str, str]
+    task: Task, language: str, id: str, buggy: str, fixed: str, meta: dict[str, str]
 ) -> list[Example]:
-    if task == FIXING:
-        return [example(id, buggy, fixed, **meta)]
-    if task == DETECTION:
+    if task.has_labels:
         return [example(f"{id}/before", buggy, 1, **meta), example(f"{id}/after", fixed, 0, **meta)]
+    if not task.has_edits:
+        return [example(id, buggy, fixed, **meta)]
     source, edit = encode_edit(buggy, fixed, language, cwe=meta["cwe"] or UNKNOWN_CWE)
     return [example(id, source, edit, **meta)] if edit else []
 
@@ -124,7 +143,7 @@ def _changes(
         _, mode, old_blob, new_blob, status = field.decode().split()
         names = [next(fields) for _ in range(2 if status.startswith("R") else 1)]
         file = PurePosixPath(names[-1].decode(errors="replace"))
-        is_source = mode.startswith("100") and file.suffix in SUFFIXES[language]
+        is_source = mode.startswith("100") and file.suffix in language_named(language).suffixes
         if is_source and not any(folder in exclude for folder in file.parts[:-1]):
             old, new = (_git(repository, "cat-file", "blob", blob) for blob in (old_blob, new_blob))
             if max(len(old), len(new)) <= MAX_FILE_BYTES:

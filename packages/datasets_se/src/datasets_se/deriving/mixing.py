@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLITS, Example, Progress, counted, one_of, with_prefix
-from datasets_se.writing import Writer, writing
+from datasets_se.files.dataset import Dataset, task_of
+from datasets_se.files.writing import Writer, writing
 
 Part = tuple[Dataset, float | Mapping[str, float]]
 _MAX_SHARE = 1000
@@ -41,8 +41,8 @@ def write_mixture(
     writer: Writer, parts: Sequence[Part], name: str, seed: int, progress: Progress | None
 ) -> Dataset:
     datasets = [dataset for dataset, _ in parts]
-    if len({dataset.task for dataset in datasets}) != 1:
-        given = ", ".join(f"{dataset.name} is {dataset.task}" for dataset in datasets) or "none"
+    if len(set(map(task_of, datasets))) != 1:
+        given = ", ".join(f"{d.name} is {d.task} ({d.kind})" for d in datasets) or "none"
         raise DataError(f"A mixture needs datasets of one task; given: {given}.")
     names = [dataset.name for dataset in datasets]
     labels = [f"{n}.{i}" if names.count(n) > 1 else n for i, n in enumerate(names, 1)]
@@ -67,7 +67,7 @@ def write_mixture(
     ]
     return writer.finish(
         name=name,
-        task=datasets[0].task,
+        task=task_of(datasets[0]),
         language=languages.pop() if len(languages) == 1 else "mixed",
         split_by=groupings.pop() if len(groupings) == 1 else "mixed",
         synthetic=any(dataset.synthetic for dataset in datasets),

@@ -9,12 +9,11 @@ from pathlib import Path
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
-from datasets_se.code.functions import SUFFIXES, changed_functions
+from datasets_se.code.functions import changed_functions
 from datasets_se.errors import DataError
 from datasets_se.examples import example
-from datasets_se.sources.upstream import Rows, Upstream
-
-_COMMENT_STARTS = {"java": ("//", "/*", "*"), "c": ("//", "/*", "* ", "*/"), "python": ("#",)}
+from datasets_se.languages import language_named
+from datasets_se.sources.readers.upstream import Rows, Upstream
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,10 @@ def _parsed(text: str) -> list[PatchedFile]:
 
 def _hunks(files: list[PatchedFile], language: str) -> Iterator[tuple[str, str, str]]:
     """The first study's form: the hunk's heading and lines, less comments, on one line."""
+    comment_starts = language_named(language).comment_starts
 
     def side(heading: str, lines: Iterable[str]) -> str:
-        kept = (line for line in lines if not line.lstrip().startswith(_COMMENT_STARTS[language]))
+        kept = (line for line in lines if not line.lstrip().startswith(comment_starts))
         return " ".join(" ".join([heading, *kept]).split())
 
     for file in files:
@@ -109,8 +109,9 @@ def _lies_in(path: Path, folder: Path) -> bool:
 def _methods(
     files: list[PatchedFile], checkout: Path, language: str
 ) -> Iterator[tuple[str, str, str]]:
+    suffixes = language_named(language).suffixes
     for file in files:
-        if file.is_added_file or file.is_removed_file or not file.path.endswith(SUFFIXES[language]):
+        if file.is_added_file or file.is_removed_file or not file.path.endswith(suffixes):
             continue
         path = checkout / file.path
         if not _lies_in(path, checkout) or not path.is_file():

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.reading import sha256
-from datasets_se.sources import checksums
-from datasets_se.sources.catalogue import Download, Source, is_url, published
+from datasets_se.files.reading import sha256
+from datasets_se.sources.catalogue import published
+from datasets_se.sources.obtaining import checksums
+from datasets_se.sources.source import Download, Source, is_url
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,11 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from datasets_se.dataset import FORMAT, MANIFEST, Dataset, as_line, load
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLITS, Example, Row
-from datasets_se.reading import MAX_LINE, json_lines
+from datasets_se.files.dataset import FORMAT, MANIFEST, Dataset, as_line, load, task_of
+from datasets_se.files.reading import MAX_LINE, json_lines
+from datasets_se.tasks import TASKS, Task
 
 _ROOM_FOR_MARKS = 64  # the audit adds meta.in_train
 
@@ -90,7 +91,7 @@ class Writer:
         self,
         *,
         name: str,
-        task: str,
+        task: Task,
         language: str,
         split_by: str,
         origin: Mapping[str, Any],
@@ -107,7 +108,8 @@ class Writer:
         manifest = {
             "format": FORMAT,
             "name": name,
-            "task": task,
+            "task": task.name,
+            **({} if task.name in TASKS else {"kind": task.kind}),
             "language": language,
             "synthetic": synthetic,
             "split_by": split_by,
@@ -132,7 +134,7 @@ class Writer:
         steps = [*parent.origin.get("steps", []), {**step, "input_hashes": dict(parent.hashes)}]
         inherited: dict[str, Any] = {
             "name": parent.name,
-            "task": parent.task,
+            "task": task_of(parent),
             "language": parent.language,
             "split_by": parent.split_by,
             "synthetic": parent.synthetic,

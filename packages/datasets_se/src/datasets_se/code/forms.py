@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-import datasets_se
-from datasets_se.code.lexing import END_BUG, START_BUG, token_pattern, words
+from datasets_se.code.lexing import END_BUG, START_BUG, lex, spans, words
 
 _SAMPLE = 200
 
 
 @dataclass(frozen=True)
 class Form:
+    """How a dataset spells its code."""
+
     words: bool = False  # lower-case words with no punctuation
     tokens: bool = False  # tokens between single spaces
     abstract: bool = False  # VAR_1 and the like in place of names
 
 
 def form_of(code: Sequence[str]) -> Form:
+    """The form that most of these texts have."""
     sample = code[:: max(1, len(code) // _SAMPLE)]
 
     def usually(holds: Callable[[str], object]) -> bool:
@@ -35,9 +37,9 @@ def form_of(code: Sequence[str]) -> Form:
 
 def tagged(code: str, language: str, lines: Sequence[int], cwe: str) -> str:
     """The input of vulnerability repair: the CWE, then the tokens with the `lines` marked."""
-    numbers = [code.count("\n", 0, start) + 1 for start, _ in _spans(code, language)]
+    numbers = [code.count("\n", 0, start) + 1 for start, _ in spans(code, language)]
     parts = [cwe]
-    for number, group in groupby(zip(numbers, datasets_se.lex(code, language), strict=True), _line):
+    for number, group in groupby(zip(numbers, lex(code, language), strict=True), _line):
         tokens = [token for _, token in group]
         parts += [START_BUG, *tokens, END_BUG] if number in lines else tokens
     return " ".join(parts)
@@ -49,15 +51,15 @@ def _line(numbered: tuple[int, str]) -> int:
 
 def with_tokens(code: str, fixed: str, language: str) -> str:
     """`code` changed to have the tokens of `fixed`, in its own layout and with its comments."""
-    spans = _spans(code, language)
-    old = [code[start:end] for start, end in spans]
-    new = [fixed[start:end] for start, end in _spans(fixed, language)]
+    places = spans(code, language)
+    old = [code[start:end] for start, end in places]
+    new = [fixed[start:end] for start, end in spans(fixed, language)]
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     for kind, first, last, new_first, new_last in reversed(changes):
         if kind == "equal":
             continue
-        start = spans[first][0] if first < last else spans[first - 1][1] if first else 0
-        end = spans[last - 1][1] if first < last else start
+        start = places[first][0] if first < last else places[first - 1][1] if first else 0
+        end = places[last - 1][1] if first < last else start
         text = " ".join(new[new_first:new_last])
         if first == last and first:
             text = " " + text
@@ -70,11 +72,6 @@ def _joined(parts: Sequence[str], language: str) -> str:
     parts = [part for part in parts if part]
     text = parts[0] if parts else ""
     for left, right in pairwise(parts):
-        apart = datasets_se.lex(left[-1], language) + datasets_se.lex(right[0], language)
-        text += right if datasets_se.lex(left[-1] + right[0], language) == apart else " " + right
+        apart = lex(left[-1], language) + lex(right[0], language)
+        text += right if lex(left[-1] + right[0], language) == apart else " " + right
     return text
-
-
-def _spans(code: str, language: str) -> list[tuple[int, int]]:
-    found = token_pattern(language).finditer(code)
-    return [match.span() for match in found if match.lastgroup != "skip"]

@@ -6,8 +6,8 @@ from pathlib import Path
 from datasets_se.code.functions import first_sentence
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, SPLITS, Example, example, one_of, split_named
-from datasets_se.reading import json_members, lines, plain_name
-from datasets_se.sources.upstream import Lookup, Rows, Upstream
+from datasets_se.files.reading import json_members, lines, plain_name
+from datasets_se.sources.readers.upstream import Lookup, Rows, Upstream
 
 _LAYOUTS = {
     "tokenized": rf"functions(\.{SPLIT_WORD})?",

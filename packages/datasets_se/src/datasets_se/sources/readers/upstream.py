@@ -7,15 +7,17 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLITS, Example, split_named
-from datasets_se.reading import Record, plain_name
-from datasets_se.sources.catalogue import Source
-from datasets_se.tables import records
-from datasets_se.writing import Writer
+from datasets_se.files.reading import Record, plain_name
+from datasets_se.files.tables import records
+from datasets_se.files.writing import Writer
+from datasets_se.sources.source import Source
+from datasets_se.tasks import Task, task_named
 
 Rows = Iterator[tuple[str | None, Example]]
 
@@ -71,6 +73,10 @@ class Upstream:
     columns: Mapping[str, str] = field(default_factory=dict)
     used: dict[Path, None] = field(default_factory=dict)
     _databases: int = 0
+
+    @cached_property
+    def task(self) -> Task:
+        return task_named(self.source.task, self.source.kind)
 
     def find(self, name: str, *, folder: str = "") -> list[Path]:
         """The files whose name, less any compression suffix, matches. Patterns ignore case."""

@@ -10,7 +10,6 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
-from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
 from datasets_se.examples import (
     SPLITS,
@@ -22,7 +21,8 @@ from datasets_se.examples import (
     one_of,
     with_prefix,
 )
-from datasets_se.writing import Writer, writing
+from datasets_se.files.dataset import Dataset
+from datasets_se.files.writing import Writer, writing
 
 SHARES = (0.8, 0.1, 0.1)
 GROUPINGS = ("project", "commit", "file")

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from datasets_se.errors import DataError
-from datasets_se.reading import is_web_page
+from datasets_se.files.reading import is_web_page
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 

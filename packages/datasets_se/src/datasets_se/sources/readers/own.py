@@ -8,25 +8,15 @@ from unicodedata import normalize
 from datasets_se.code.answers import without_answer
 from datasets_se.code.edits import split_tag
 from datasets_se.code.lexing import MOD_START, START_BUG
-from datasets_se.dataset import MANIFEST
 from datasets_se.errors import DataError
-from datasets_se.examples import (
-    DETECTION,
-    FIXING,
-    LANGUAGES,
-    REPAIR,
-    SEARCH,
-    SPLIT_WORD,
-    SUMMARIZATION,
-    Example,
-    one_of,
-    split_named,
-)
-from datasets_se.reading import Record
-from datasets_se.sources.bugs import PATCH_FILE, patches
-from datasets_se.sources.upstream import Rows, Upstream, label_in, text_in
-from datasets_se.sources.vulnerabilities import encoded, first_cwe
-from datasets_se.tables import TABLE, MissingColumn, column_name
+from datasets_se.examples import SPLIT_WORD, Example, one_of, split_named
+from datasets_se.files.dataset import MANIFEST
+from datasets_se.files.reading import Record
+from datasets_se.files.tables import TABLE, MissingColumn, column_name
+from datasets_se.languages import LANGUAGES
+from datasets_se.sources.readers.bugs import PATCH_FILE, patches
+from datasets_se.sources.readers.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.sources.readers.vulnerabilities import encoded, first_cwe
 
 _META = ("project", "commit", "file")
 _FIELDS = ("input", "target", "id", "split", *_META, "cwe")
@@ -34,7 +24,7 @@ _ANSWERS_REMOVED = "Docstrings and comments that quote an example's answer were 
 
 
 def own(upstream: Upstream) -> Rows:
-    if upstream.source.task == FIXING and not upstream.columns and upstream.find(PATCH_FILE):
+    if upstream.task.takes_patches and not upstream.columns and upstream.find(PATCH_FILE):
         one_of(upstream.source.language, LANGUAGES, "language for patches")
         yield from patches(upstream)
         return
@@ -63,7 +53,7 @@ def own(upstream: Upstream) -> Rows:
                 "target": given["target"],
                 "meta": _meta(record, given, columns.get("cwe", "")),
             }
-            if upstream.source.task == DETECTION:
+            if upstream.task.has_labels:
                 row["target"] = label_in(record, columns["target"], place)
             yield from ((split, each) for each in _for_task(upstream, row))
     except MissingColumn as error:
@@ -92,16 +82,16 @@ def _meta(record: Record, given: Mapping[str, str], cwe_column: str) -> dict[str
 
 
 def _for_task(upstream: Upstream, row: Example) -> Iterator[Example]:
-    task, language = upstream.source.task, upstream.source.language
+    task, language = upstream.task, upstream.source.language
     input, target = row["input"], str(row["target"])
-    if task == REPAIR and START_BUG not in input and MOD_START not in target:
+    if task.has_edits and START_BUG not in input and MOD_START not in target:
         yield from encoded(upstream, row["id"], input, target, row["meta"])
         return
-    if task == REPAIR and (tag := split_tag(input)[0]):
+    if task.has_edits and (tag := split_tag(input)[0]):
         row["meta"]["cwe"] = tag
-    elif task == SUMMARIZATION and language in LANGUAGES:
+    elif task.prose == "target" and language in LANGUAGES:
         row["input"] = without_answer(input, target, language)
-    elif task == SEARCH and language in LANGUAGES:
+    elif task.prose == "input" and language in LANGUAGES:
         row["target"] = without_answer(target, input, language)
     is_cut = (row["input"], str(row["target"])) != (input, target)
     if is_cut and _ANSWERS_REMOVED not in upstream.writer.notes:

@@ -10,21 +10,20 @@ from typing import Any, cast
 
 from datasets_se.errors import DataError
 from datasets_se.examples import (
-    DETECTION,
     SPLIT_WORD,
     SPLITS,
-    TASKS,
+    UNKNOWN,
     Example,
     Row,
     meta_of,
     split_named,
 )
-from datasets_se.reading import MAX_LINE, json_lines, lines, parsed, plain_name
-from datasets_se.tables import TABLE
+from datasets_se.files.reading import MAX_LINE, json_lines, lines, parsed, plain_name
+from datasets_se.files.tables import TABLE
+from datasets_se.tasks import TASKS, Task, task_named
 
 FORMAT = 1
 MANIFEST = "dataset.json"
-UNKNOWN = "unknown"
 
 _encode = json.JSONEncoder(default=str).encode  # Parquet has dates, and JSON has none
 
@@ -45,6 +44,12 @@ class Dataset:
     """One of published, given (by the user) and row, or the meta field that was kept together."""
     origin: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    kind: str = UNKNOWN
+    """One of generation, classification and ranking. A built-in task's name decides it."""
+
+    def __post_init__(self) -> None:
+        if self.task in TASKS:
+            object.__setattr__(self, "kind", TASKS[self.task].kind)
 
     def read(self, split: str) -> Iterator[Example]:
         if split not in self.splits:
@@ -52,7 +57,11 @@ class Dataset:
                 f"{self.name} has no {split} split, only {', '.join(self.splits)}. "
                 f"Make new splits with: se data split {self.folder} --out DIR"
             )
-        return _examples(self.folder / f"{split}.jsonl", self.task)
+        return _examples(self.folder / f"{split}.jsonl", task_of(self))
+
+
+def task_of(dataset: Dataset) -> Task:
+    return TASKS.get(dataset.task) or Task(dataset.task, dataset.kind)
 
 
 def as_line(row: Row) -> bytes:
@@ -64,27 +73,32 @@ def as_line(row: Row) -> bytes:
     return _encode(plain).encode() + b"\n"
 
 
-def _examples(path: Path, task: str) -> Iterator[Example]:
+def _examples(path: Path, task: Task) -> Iterator[Example]:
     for number, row in json_lines(path):
-        if problem := _problem(row, task):
+        if problem := problem_with(row, task):
             raise DataError(f"{path}, line {number}: {problem}.")
-        row["id"] = str(row["id"])
-        row["meta"] = row.get("meta") or {}
-        if task == DETECTION or not isinstance(row["target"], str):
-            row["target"] = int(row["target"])
-        yield cast(Example, row)
+        yield conformed(row, task)
 
 
-def _problem(row: Row, task: str) -> str | None:
+def conformed(row: dict[str, Any], task: Task) -> Example:
+    """A sound row, changed in place to have text for its id and a number for its label."""
+    row["id"] = str(row["id"])
+    row["meta"] = row.get("meta") or {}
+    if task.has_labels or not isinstance(row["target"], str):
+        row["target"] = int(row["target"])
+    return cast(Example, row)
+
+
+def problem_with(row: Row, task: Task) -> str | None:
     if not isinstance(row.get("id"), str | int):
         return 'the example needs an "id"'
     if not isinstance(row.get("input"), str):
         return 'the example needs an "input" that is text'
     target = row.get("target")
-    if task == DETECTION:
+    if task.has_labels:
         if target not in (0, 1, "0", "1"):
             return 'the example needs a "target" of 0 or 1'
-    elif not isinstance(target, str) and not (task == UNKNOWN and target in (0, 1)):
+    elif not isinstance(target, str) and not (task.kind == UNKNOWN and target in (0, 1)):
         return 'the example needs a "target" that is text'
     if not isinstance(meta_of(row), dict):
         return '"meta" must be an object'
@@ -94,11 +108,14 @@ def _problem(row: Row, task: str) -> str | None:
 def load(folder: Path | str) -> Dataset:
     """Open a dataset. Counts and hashes always describe the files as they are now.
 
-    A folder written by hand needs no dataset.json; its task and language are then "unknown".
+    A folder written by hand needs no dataset.json; its task, kind and language are then "unknown".
     """
     folder = Path(folder)
     manifest, files = _manifest(folder / MANIFEST), _split_files(folder)
-    task = manifest.get("task", UNKNOWN)
+    try:
+        task = task_named(manifest.get("task", UNKNOWN), manifest.get("kind"))
+    except DataError as error:
+        raise DataError(f"{folder / MANIFEST}: {error}") from None
     recorded = manifest.get("hashes", {})
     splits, hashes = {}, {}
     for split, path in files.items():
@@ -113,7 +130,8 @@ def load(folder: Path | str) -> Dataset:
     return Dataset(
         folder=folder,
         name=name,
-        task=task,
+        task=task.name,
+        kind=task.kind,
         language=manifest.get("language", UNKNOWN),
         splits=splits,
         hashes=hashes,
@@ -154,7 +172,7 @@ def _lines_and_hash(path: Path) -> tuple[int, str]:
     return count, digest.hexdigest()
 
 
-def _measure(path: Path, task: str) -> tuple[int, str]:
+def _measure(path: Path, task: Task) -> tuple[int, str]:
     digest, ids = hashlib.sha256(), set()
     for row in _examples(path, task):
         if row["id"] in ids:
@@ -165,7 +183,7 @@ def _measure(path: Path, task: str) -> tuple[int, str]:
 
 
 _FIELD_TYPES = {
-    **dict.fromkeys(("name", "task", "language", "split_by"), str),
+    **dict.fromkeys(("name", "task", "kind", "language", "split_by"), str),
     **dict.fromkeys(("splits", "hashes", "dropped", "origin"), dict),
     "format": int,
     "synthetic": bool,
@@ -173,7 +191,7 @@ _FIELD_TYPES = {
 }
 
 
-_KINDS = {
+_TYPE_NAMES = {
     str: "text",
     dict: "an object",
     int: "a whole number",
@@ -198,9 +216,7 @@ def _manifest(path: Path) -> dict[str, Any]:
     manifest = {key: value for key, value in manifest.items() if value is not None}
     for key, kind in _FIELD_TYPES.items():
         if key in manifest and not isinstance(manifest[key], kind):
-            raise DataError(f'{path}: "{key}" must be {_KINDS[kind]}.')
-    for key in manifest.keys() & {"task", "language"}:
+            raise DataError(f'{path}: "{key}" must be {_TYPE_NAMES[kind]}.')
+    for key in manifest.keys() & {"task", "kind", "language"}:
         manifest[key] = manifest[key].strip().lower()
-    if manifest.get("task", UNKNOWN) not in (*TASKS, UNKNOWN):
-        raise DataError(f'{path}: "task" must be one of: {", ".join(TASKS)}.')
     return manifest

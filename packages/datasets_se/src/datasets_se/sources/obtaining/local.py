@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from datasets_se.errors import DataError
-from datasets_se.sources.catalogue import Source
-from datasets_se.sources.checksums import mismatch
+from datasets_se.sources.obtaining.checksums import mismatch
+from datasets_se.sources.source import Source
 
 
 def local_copy(entry: Source, source: Path | str | None, checksum: str | None) -> Path | None:

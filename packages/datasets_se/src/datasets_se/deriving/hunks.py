@@ -6,9 +6,10 @@ from typing import Any
 
 from datasets_se.code.edits import Change, Marked, best_placement, changed
 from datasets_se.code.lexing import NULL
-from datasets_se.dataset import Dataset
 from datasets_se.errors import DataError
 from datasets_se.examples import Example, Row, meta_of
+from datasets_se.files.dataset import Dataset
+from datasets_se.languages import is_indented
 
 _BETWEEN_HUNKS = " <S2SV_hunk> "
 _HUNK_FIELDS = ("hunk_of", "hunk", "hunks")
@@ -24,7 +25,7 @@ def hunks(marked: Marked, target: str, language: str) -> list[tuple[str, str]]:
     if not changes:
         return [(" ".join(t for a, b in marked.marks for t in tokens[a:b]) or NULL, target)]
     edges = {0, len(tokens)}
-    if language != "python":
+    if not is_indented(language):
         edges |= {i + 1 for i, token in enumerate(tokens) if token in ("{", "}", ";")}
     edges -= {i for start, end in marked.marks for i in range(start + 1, end)}
     ordered = sorted(edges | {edge for mark in marked.marks for edge in mark})

@@ -1,0 +1,1 @@
+"""New datasets from code or from other datasets: mined, mixed, split and transformed."""

@@ -1,0 +1,1 @@
+"""Files: streams of lines, tables, and the folder that a dataset is kept in."""

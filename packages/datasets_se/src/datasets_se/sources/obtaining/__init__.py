@@ -1,0 +1,1 @@
+"""Getting the files of a source: from its publisher, the Hub, a mirror or a local copy."""

@@ -1,0 +1,84 @@
+"""Datasets that other packages add through the entry point `t4se.datasets`."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from datasets_se.errors import DataError
+from datasets_se.examples import SPLITS, Example
+from datasets_se.files.dataset import conformed, problem_with
+from datasets_se.files.reading import sha256
+from datasets_se.sources.source import Reader, Source
+from datasets_se.tasks import Task, task_named
+
+GROUP = "t4se.datasets"
+
+
+def plugins(taken: Collection[str]) -> tuple[dict[str, Source], dict[str, str]]:
+    """The sources that load, and what is wrong with the others, both by name."""
+    sources: dict[str, Source] = {}
+    problems = {}
+    for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value)):
+        try:
+            sources[point.name] = _loaded(point, {*taken, *sources})
+        except Exception as error:  # another package's code can raise anything
+            package = point.dist.name if point.dist else point.module
+            problems[point.name] = (
+                f"The dataset {point.name} of the package {package} cannot be used: "
+                f"{_cause(error)} Mend or uninstall that package."
+            )
+    return sources, problems
+
+
+def _loaded(point: EntryPoint, taken: Collection[str]) -> Source:
+    if point.name in taken:
+        raise DataError("Another dataset has that name.")
+    source = point.load()
+    if not isinstance(source, Source):
+        raise DataError(f"{point.value} is not a datasets_se.Source.")
+    if source.name != point.name:
+        raise DataError(f"Its Source is named {source.name}, unlike its entry point.")
+    task_named(source.task, source.kind)
+    return source
+
+
+def _cause(error: Exception) -> str:
+    text = str(error) if isinstance(error, DataError) else f"{type(error).__name__}: {error}"
+    return text.rstrip(".") + "."
+
+
+def examples_of(
+    name: str, reader: Reader, files: Mapping[str, Path], task: Task
+) -> Iterator[tuple[str | None, Example]]:
+    """What a reader yields, held to the rules of a dataset's files."""
+    try:
+        for number, item in enumerate(reader(files), 1):
+            if not (isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], Mapping)):
+                raise DataError(f"Item {number} is not a pair of a split and an example.")
+            split, row = item
+            if split not in (*SPLITS, None):
+                raise DataError(f"Item {number}: the split must be train, valid, test or None.")
+            if problem := problem_with(row, task):
+                raise DataError(f"Item {number}: {problem}.")
+            yield split, conformed(dict(row), task)
+    except Exception as error:
+        raise DataError(f"The reader of {name} failed. {_cause(error)}") from error
+
+
+def reader_fingerprint(reader: Reader) -> str:
+    """A hash of the package that a reader is from, with the data files that lie in it."""
+    bound = ""
+    if isinstance(reader, partial):
+        bound = repr((reader.args, reader.keywords))
+        reader = reader.func
+    module = inspect.getmodule(reader)
+    top = sys.modules[module.__name__.partition(".")[0]] if module else None
+    paths = [p for folder in getattr(top, "__path__", ()) for p in sorted(Path(folder).rglob("*"))]
+    paths = paths or [Path(getattr(module, "__file__", None) or "")]
+    hashes = [(p.name, sha256(p)) for p in paths if p.is_file() and p.parent.name != "__pycache__"]
+    described = (getattr(reader, "__qualname__", type(reader).__name__), bound, hashes)
+    return hashlib.sha256(repr(described).encode()).hexdigest()
