@@ -63,9 +63,9 @@ def test_a_run_against_itself(metric, test):
 @pytest.mark.parametrize(
     ("metric", "n", "test"),
     [
-        ("rouge-l", 20, "Wilcoxon signed-rank"),
-        ("bleu-corpus", 20, "paired permutation"),
-        ("bleu-corpus", 200, "paired bootstrap"),
+        ("exact-match", 20, "exact McNemar"),
+        ("rouge-l", 20, "paired t test"),
+        ("bleu-corpus", 20, "jackknife t test"),
     ],
 )
 def test_the_test_fits_the_metric(metric, n, test):
@@ -93,7 +93,7 @@ def test_ranks_that_contradict_the_means_name_no_winner():
     wanted = ["a b c d e f g h i j"] * 40
     often = scored("rouge-l", wanted[:35] + ["x"] * 5, wanted)
     steady = scored("rouge-l", ["a b c d e f g h i x"] * 40, wanted)
-    (result,) = evalkit.compare({"often": often, "steady": steady})
+    (result,) = evalkit.compare({"often": often, "steady": steady}, test="wilcoxon")
     assert result.difference < 0 < result.effect_size
     assert result.p < 0.05
     assert result.verdict.startswith("No clear winner")

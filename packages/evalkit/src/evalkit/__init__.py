@@ -8,6 +8,7 @@ from evalkit.records import Example, Prediction, place_unanswered
 from evalkit.scores import Score, score
 from evalkit.search import rank_vectors
 from evalkit.statistics.comparisons import Comparison, adjust, compare
+from evalkit.statistics.intervals import interval
 from evalkit.statistics.significance import PairedTest, mcnemar, wilcoxon
 from evalkit.statistics.slicing import Slice, slices
 from evalkit.tasks import baseline_names, default_metrics
@@ -31,6 +32,7 @@ __all__ = [
     "compare",
     "default_metrics",
     "find_metric",
+    "interval",
     "mcnemar",
     "metric_version",
     "place_unanswered",

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from evalkit.metrics.metric import Metric
 from evalkit.metrics.table import find_metric
 from evalkit.plain import as_rows
 from evalkit.records import check_outputs, join, listing, place_unanswered
+from evalkit.statistics.proportions import wilson
 from evalkit.statistics.resampling import bootstrap, middle_95
 from evalkit.tasks import KINDS
 
@@ -90,7 +90,7 @@ class Score:
         """A 95% interval over the choice of test examples."""
         if self._counts.kind == "binary":
             # Resampling would give 0 of 5 an interval of no width.
-            return _wilson(self.value / 100, len(self.ids))
+            return wilson(self.value / 100, len(self.ids))
         if len(self.ids) == 1:
             return 100 * self._counts.lowest, 100.0
         low, high = middle_95(bootstrap([self._by_id()], _INTERVAL_RESAMPLES, seed)[0])
@@ -171,12 +171,3 @@ def _choose(
     if family and arguments.get("k", 0) < 1:
         raise EvalError(f"{chosen.name} needs a number from 1 as k.", setting="k")
     return chosen.name.replace("@K", f"@{arguments.get('k')}"), chosen, arguments
-
-
-def _wilson(share: float, n: int) -> tuple[float, float]:
-    z = NormalDist().inv_cdf(0.975)
-    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
-    half = z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-    low = 0.0 if share == 0 else centre - half
-    high = 1.0 if share == 1 else centre + half
-    return 100 * low, 100 * high

@@ -1,20 +1,17 @@
 """Comparing systems on the same examples: choosing a test, and saying what it found."""
 
-import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, zip_longest
+from itertools import combinations
 
 import numpy as np
 
 from evalkit.errors import EvalError
 from evalkit.scores import Score
-from evalkit.statistics import differences
-from evalkit.statistics.differences import System
-from evalkit.statistics.resampling import bootstrap
+from evalkit.statistics.differences import LEVEL, Finding, difference, run_test
+from evalkit.statistics.pairing import check_alike
 from evalkit.statistics.significance import holm, wilcoxon
-
-_LEVEL = 0.05
+from evalkit.statistics.variation import System
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,30 +32,54 @@ class Comparison:
 
     @property
     def winner(self) -> str | None:
-        """The better system, where the corrected test and the scores agree on one."""
-        if self.p_adjusted >= _LEVEL or not self.difference or self.direction * self.difference < 0:
-            return None
-        return self.a if self.difference > 0 else self.b
+        """The better system, where the corrected test and the interval agree on one."""
+        return self._leader if self.p_adjusted < LEVEL else None
+
+    @property
+    def lost_to_correction(self) -> bool:
+        """Whether there would be a winner but for Holm's correction."""
+        return self._leader is not None and self.p < LEVEL <= self.p_adjusted
 
     @property
     def verdict(self) -> str:
-        p = "p < 0.001" if self.p_adjusted < 0.001 else f"p = {self.p_adjusted:.3f}"
-        evidence = f"({self.test}, adjusted {p})"
-        if self.p_adjusted >= _LEVEL:
-            return (
-                f"No evidence of a difference between {self.a} and {self.b} on {self.metric} "
-                f"{evidence}."
-            )
-        if self.winner is None:
-            ahead, behind = (self.a, self.b) if self.direction > 0 else (self.b, self.a)
-            return (
-                f"No clear winner on {self.metric}: {ahead} tends to score above {behind} "
-                f"{evidence}, yet its overall score is no higher."
-            )
-        loser = self.b if self.winner == self.a else self.a
+        evidence = f"({self.test}, adjusted {_p_text(self.p_adjusted)})"
         gap = abs(self.difference)
-        points = f"{gap:.2f}" if gap >= 0.005 else "under 0.01"
-        return f"{self.winner} beats {loser} on {self.metric} by {points} points {evidence}."
+        points = f"{gap:.2f} points" if gap >= 0.005 else "under 0.01 points"
+        if self.winner is not None:
+            loser = self.b if self.winner == self.a else self.a
+            return f"{self.winner} beats {loser} on {self.metric} by {points} {evidence}."
+        nothing = f"No evidence of a difference between {self.a} and {self.b} on {self.metric}"
+        if self.lost_to_correction:
+            return (
+                f"{nothing} after Holm's correction {evidence}. Without the correction, "
+                f"{self._leader} would be ahead by {points} ({_p_text(self.p)})."
+            )
+        if self.p_adjusted >= LEVEL:
+            return f"{nothing} {evidence}."
+        lean = self.direction or self.difference
+        ahead, behind = (self.a, self.b) if lean > 0 else (self.b, self.a)
+        doubt = (
+            "the interval of the difference holds 0"
+            if lean * self.difference > 0
+            else "its overall score is no higher"
+        )
+        return (
+            f"No clear winner on {self.metric}: {ahead} tends to score above {behind} "
+            f"{evidence}, yet {doubt}."
+        )
+
+    @property
+    def _leader(self) -> str | None:
+        low, high = self.interval
+        if low > 0 and self.difference > 0 and self.direction >= 0:
+            return self.a
+        if high < 0 and self.difference < 0 and self.direction <= 0:
+            return self.b
+        return None
+
+
+def _p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def compare(
@@ -73,9 +94,9 @@ def compare(
     """Compare systems on one metric, with Holm's correction over the pairs.
 
     A sequence of scores is one system under several seeds. `pairs` defaults to all of them. With
-    `same_references=False`, examples are paired by id though their targets differ.
+    `same_references=False`, examples are paired by id though their targets differ. `resamples`
+    and `seed` are for the bootstrap and permutation tests; the default draws nothing at random.
     """
-    differences.check_test(test)
     if resamples < 100:
         raise EvalError(f"{resamples} resamples are too few for an interval. Use at least 100.")
     runs = {name: [s] if isinstance(s, Score) else list(s) for name, s in systems.items()}
@@ -86,11 +107,14 @@ def compare(
         for name in pair:
             if not runs.get(name):
                 raise EvalError(f"There is no score for the system {name!r}.")
-        _check_alike([(name, run) for name in pair for run in runs[name]], same_references)
+        check_alike([(name, run) for name in pair for run in runs[name]], same_references)
 
-    used = {name: runs[name] for pair in chosen for name in pair}
-    resampled = _resample(used, resamples, seed)
-    return adjust(_compare(a, b, resampled[a], resampled[b], test, seed) for a, b in chosen)
+    used = {name: System(runs[name]) for pair in chosen for name in pair}
+    findings = run_test(test, [(used[a], used[b]) for a, b in chosen], resamples, seed)
+    return adjust(
+        _comparison(a, b, used[a], used[b], finding)
+        for (a, b), finding in zip(chosen, findings, strict=True)
+    )
 
 
 def adjust(comparisons: Iterable[Comparison]) -> list[Comparison]:
@@ -100,56 +124,18 @@ def adjust(comparisons: Iterable[Comparison]) -> list[Comparison]:
     return [replace(c, p_adjusted=p) for c, p in zip(family, adjusted, strict=True)]
 
 
-def _check_alike(runs: Sequence[tuple[str, Score]], same_references: bool) -> None:
-    first_name, first = runs[0]
-    for name, run in runs[1:]:
-        fields = zip_longest(first.signature.split("|"), run.signature.split("|"), fillvalue="none")
-        unlike = [
-            f"{ours} against {theirs}"
-            for ours, theirs in fields
-            if ours != theirs and (same_references or not ours.startswith("refs:"))
-        ]
-        if unlike:
-            raise EvalError(
-                f"{first_name} and {name} cannot be compared, as their signatures differ: "
-                f"{unlike[0]}. Score both with the same metric, references and pool."
-            )
-        if set(first.ids) != set(run.ids):
-            raise EvalError(
-                f"{first_name} and {name} were scored on different ids. Compare a subset of each."
-            )
-
-
-def _resample(runs: Mapping[str, Sequence[Score]], resamples: int, seed: int) -> dict[str, System]:
-    """Draw once for all the systems of one shape: the drawing is most of the cost."""
-    groups: dict[tuple[int, ...], list[str]] = {}
-    for name, scores in runs.items():
-        groups.setdefault(scores[0]._counts.rows.shape, []).append(name)
-    systems = {}
-    for names in groups.values():
-        rows = iter(bootstrap([s._by_id() for name in names for s in runs[name]], resamples, seed))
-        for name in names:
-            systems[name] = System(runs[name], np.array([next(rows) for _ in runs[name]]))
-    return systems
-
-
-def _compare(name_a: str, name_b: str, a: System, b: System, test: str, seed: int) -> Comparison:
-    finding = differences.run_test(test, a, b, seed)
+def _comparison(name_a: str, name_b: str, a: System, b: System, finding: Finding) -> Comparison:
     return Comparison(
         a=name_a,
         b=name_b,
         metric=a.runs[0].metric,
-        difference=differences.difference(a, b),
+        difference=difference(a, b),
         interval=finding.interval,
         test=finding.test,
         p=finding.p,
         p_adjusted=finding.p,
         effect_size=wilcoxon(a.per_example, b.per_example).effect_size,
-        spread_a=_spread(a),
-        spread_b=_spread(b),
+        spread_a=a.spread,
+        spread_b=b.spread,
         direction=int(np.sign(finding.lean)),
     )
-
-
-def _spread(system: System) -> float | None:
-    return statistics.stdev(run.value for run in system.runs) if len(system.runs) > 1 else None

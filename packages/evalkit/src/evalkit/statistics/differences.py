@@ -1,35 +1,22 @@
-"""The tests that can judge the difference between two systems, and the choice among them."""
+"""The tests that can judge the difference between two systems, each with an interval."""
 
-import math
-import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Floats
-from evalkit.scores import Score
-from evalkit.statistics.resampling import middle_95, swapped_differences
-from evalkit.statistics.significance import NOISE, mcnemar, wilcoxon
+from evalkit.statistics.proportions import tango
+from evalkit.statistics.resampling import bootstrap_each, middle_95, swapped_differences
+from evalkit.statistics.significance import NOISE, mcnemar_p, wilcoxon
+from evalkit.statistics.variation import System, uncertainty
 
+LEVEL = 0.05
+_TESTS = ("auto", "mcnemar", "wilcoxon", "wilcoxon-blocks", "bootstrap", "permutation")
 _BLOCKS = 20
 _POINTS_OF_NOISE = 100 * NOISE
-# With fewer differing examples than this, the bootstrap finds differences too readily.
-_ENOUGH_TO_BOOTSTRAP = 100
-
-
-@dataclass(frozen=True, eq=False)
-class System:
-    runs: Sequence[Score]  # one for each seed
-    resampled: Floats  # a row for each run, on resamples that all systems share
-
-    @cached_property
-    def per_example(self) -> Floats:
-        """The mean over the runs, in the order of the sorted ids."""
-        mean: Floats = np.mean([np.array(run.per_example)[run._order()] for run in self.runs], 0)
-        return mean
 
 
 @dataclass(frozen=True)
@@ -40,121 +27,112 @@ class Finding:
     lean: float  # positive if the test's own statistic favours the first system
 
 
-def check_test(test: str) -> None:
-    if test != "auto" and test not in _TESTS:
-        raise EvalError(f"Unknown test {test!r}. Choose from: auto, {', '.join(_TESTS)}.")
-
-
-def run_test(test: str, a: System, b: System, seed: int) -> Finding:
-    if len(a.runs) > 1 or len(b.runs) > 1:
-        if test != "auto":
-            raise EvalError(
-                f"The {test} test ignores the variation between seeds. Leave the choice of test "
-                "open, or give one run for each system."
-            )
-        return _over_seeds(a, b)
-    return _TESTS[_fitting_test(a, b) if test == "auto" else test](a, b, seed)
+def run_test(
+    test: str, pairs: Sequence[tuple[System, System]], resamples: int, seed: int
+) -> list[Finding]:
+    if test not in _TESTS:
+        raise EvalError(f"Unknown test {test!r}. Choose from: {', '.join(_TESTS)}.")
+    systems = list(dict.fromkeys(system for pair in pairs for system in pair))
+    if test != "auto" and any(len(system.runs) > 1 for system in systems):
+        raise EvalError(
+            f"The {test} test ignores the variation between seeds. Leave the choice of test "
+            "open, or give one run for each system."
+        )
+    if test == "bootstrap":
+        drawn = bootstrap_each([system.counts[0] for system in systems], resamples, seed)
+        scores = dict(zip(systems, drawn, strict=True))
+        return [bootstrap_test(scores[a] - scores[b]) for a, b in pairs]
+    if test == "permutation":
+        return [permutation_test(a, b, resamples, seed) for a, b in pairs]
+    if test == "wilcoxon-blocks":
+        blocks = cache(_block_scores)
+        return [_on_blocks(a, b, [blocks(s, a.runs[0].ids) for s in (a, b)]) for a, b in pairs]
+    judge = {"auto": _default, "mcnemar": _mcnemar, "wilcoxon": _wilcoxon}[test]
+    return [judge(a, b) for a, b in pairs]
 
 
 def difference(a: System, b: System) -> float:
-    first, second = (statistics.fmean(run.value for run in system.runs) for system in (a, b))
-    return first - second if abs(first - second) > _POINTS_OF_NOISE else 0.0
+    return a.value - b.value if abs(a.value - b.value) > _POINTS_OF_NOISE else 0.0
 
 
-def _fitting_test(a: System, b: System) -> str:
-    first, second = a.runs[0]._by_id(), b.runs[0]._by_id()
-    if first.kind != "pooled":
-        return "mcnemar" if first.kind == "binary" else "wilcoxon"
-    differing = (first.rows != second.rows).any(axis=1).sum()
-    return "bootstrap" if differing >= _ENOUGH_TO_BOOTSTRAP else "permutation"
-
-
-def _resampled_gaps(a: System, b: System) -> Floats:
-    gaps = a.resampled.mean(axis=0) - b.resampled.mean(axis=0)
+def without_noise(gaps: Floats) -> Floats:
     return np.where(np.abs(gaps) > _POINTS_OF_NOISE, gaps, 0.0)
 
 
-def _interval(a: System, b: System) -> tuple[float, float]:
-    return middle_95(_resampled_gaps(a, b))
+def _default(a: System, b: System) -> Finding:
+    """A test of the difference in scores, whose interval leaves out 0 just when p is under 5%."""
+    if len(a.runs) > 1 or len(b.runs) > 1:
+        return _t_test("t test over seeds and examples", a, b)
+    if a.counts[0].kind == "binary":
+        return _mcnemar(a, b)
+    return _t_test("paired t test" if a.counts[0].kind == "mean" else "jackknife t test", a, b)
 
 
-def _mcnemar(a: System, b: System, seed: int) -> Finding:
-    if a.runs[0]._counts.kind != "binary":
+def _mcnemar(a: System, b: System) -> Finding:
+    if a.counts[0].kind != "binary":
         raise EvalError(
             f"McNemar's test is for right-or-wrong metrics, and {a.runs[0].metric} is not one. "
             "Choose another metric or test."
         )
-    result = mcnemar(a.per_example, b.per_example)
-    return Finding("exact McNemar", result.p, _interval(a, b), result.effect_size)
+    gaps = a.per_example - b.per_example
+    only_a, only_b = int((gaps > 0).sum()), int((gaps < 0).sum())
+    p = mcnemar_p(only_a, only_b)
+    # Two systems that agree on these examples may differ on others. A run and itself cannot.
+    interval = (0.0, 0.0) if a.runs[0] is b.runs[0] else tango(only_a, only_b, len(gaps))
+    return Finding("exact McNemar", p, _agreeing(p, *interval), only_a - only_b)
 
 
-def _wilcoxon(a: System, b: System, seed: int) -> Finding:
-    if a.runs[0]._counts.example_formula:
+def _t_test(name: str, a: System, b: System) -> Finding:
+    seen = difference(a, b)
+    doubt = uncertainty(without_noise(a.influence - b.influence), a, b)
+    # Few examples that all lean one way have little variance, yet prove no more than coin tosses.
+    differing = int((np.abs(a.mean_rows - b.mean_rows) > NOISE).any(axis=1).sum())
+    p = min(1.0, max(doubt.p(seen), 2.0 ** (1 - differing)))
+    widest = 100 * (1 - a.counts[0].lowest)
+    margin = doubt.margin() if len(a.influence) > 1 else 2 * widest
+    return Finding(
+        name, p, _agreeing(p, max(seen - margin, -widest), min(seen + margin, widest)), seen
+    )
+
+
+def _agreeing(p: float, low: float, high: float) -> tuple[float, float]:
+    """Where an exact p is more cautious than the interval, 0 is not ruled out."""
+    return (min(low, 0.0), max(high, 0.0)) if p >= LEVEL else (low, high)
+
+
+def _wilcoxon(a: System, b: System) -> Finding:
+    if a.counts[0].example_formula:
         raise EvalError(
             f"A single example has no {a.runs[0].metric}, so Wilcoxon's test does not apply. "
             "Choose wilcoxon-blocks, bootstrap or permutation."
         )
     result = wilcoxon(a.per_example, b.per_example)
-    return Finding("Wilcoxon signed-rank", result.p, _interval(a, b), result.effect_size)
+    return Finding("Wilcoxon signed-rank", result.p, _default(a, b).interval, result.effect_size)
 
 
-def _wilcoxon_on_blocks(a: System, b: System, seed: int) -> Finding:
-    ids = a.runs[0].ids
+def _block_scores(system: System, ids: tuple[str, ...]) -> list[float]:
     size = len(ids) // _BLOCKS
     if not size:
         raise EvalError(f"{len(ids)} examples are too few for {_BLOCKS} blocks. Use another test.")
     blocks = [ids[i * size : (i + 1) * size if i < _BLOCKS - 1 else None] for i in range(_BLOCKS)]
-    first, second = ([s.runs[0].subset(block).value for block in blocks] for s in (a, b))
-    result = wilcoxon(first, second)
+    return [system.runs[0].subset(block).value for block in blocks]
+
+
+def _on_blocks(a: System, b: System, scores: Sequence[list[float]]) -> Finding:
+    result = wilcoxon(*scores)
     name = f"Wilcoxon signed-rank on {_BLOCKS} blocks"
-    return Finding(name, result.p, _interval(a, b), result.effect_size)
+    return Finding(name, result.p, _default(a, b).interval, result.effect_size)
 
 
-def _bootstrap(a: System, b: System, seed: int) -> Finding:
-    gaps = _resampled_gaps(a, b)
+def bootstrap_test(resampled_gaps: Floats) -> Finding:
+    gaps = without_noise(resampled_gaps)
     tail = int(min((gaps <= 0).sum(), (gaps >= 0).sum()))
     p = min(1.0, 2 * (tail + 1) / (len(gaps) + 1))
     return Finding("paired bootstrap", p, middle_95(gaps), float(np.median(gaps)))
 
 
-def _permutation(a: System, b: System, seed: int) -> Finding:
-    resamples = a.resampled.shape[1]
-    gaps = swapped_differences(a.runs[0]._by_id(), b.runs[0]._by_id(), resamples, seed)
+def permutation_test(a: System, b: System, resamples: int, seed: int) -> Finding:
+    gaps = swapped_differences(a.counts[0], b.counts[0], resamples, seed)
     seen = difference(a, b)
-    as_large = int((np.abs(gaps) >= abs(seen) - _POINTS_OF_NOISE).sum())
-    return Finding("paired permutation", (as_large + 1) / (resamples + 1), _interval(a, b), seen)
-
-
-def _over_seeds(a: System, b: System) -> Finding:
-    """A t test whose variance has both sources: the test examples and the training seeds."""
-    from scipy.special import stdtr, stdtrit
-
-    name, seen = "t test over seeds and examples", difference(a, b)
-    n = len(a.runs[0].ids)
-    variance = float(_resampled_gaps(a, b).var()) * n / max(n - 1, 1)
-    terms = [(variance, max(n - 1, 1))]
-    for system in (a, b):
-        if (k := len(system.runs)) > 1:
-            between = statistics.variance(run.value for run in system.runs) / k
-            # Part of that spread is chance on single examples, which is counted already.
-            deviations = system.resampled - system.resampled.mean(axis=0)
-            counted = float(deviations.var(axis=1).mean()) / (k - 1)
-            variance += max(0.0, between - counted)
-            terms.append((between, k - 1))
-    if math.sqrt(variance) <= _POINTS_OF_NOISE:
-        # Every example and seed shows the same gap: all that is left is the sign test.
-        return Finding(name, min(1.0, 2.0 ** (1 - n)) if seen else 1.0, (seen, seen), seen)
-    freedom = max(1.0, variance**2 / sum(term**2 / df for term, df in terms))  # Satterthwaite
-    error = math.sqrt(variance)
-    half = float(stdtrit(freedom, 0.975)) * error
-    p = 2 * float(stdtr(freedom, -abs(seen) / error))
-    return Finding(name, p, (seen - half, seen + half), seen)
-
-
-_TESTS: dict[str, Callable[[System, System, int], Finding]] = {
-    "mcnemar": _mcnemar,
-    "wilcoxon": _wilcoxon,
-    "wilcoxon-blocks": _wilcoxon_on_blocks,
-    "bootstrap": _bootstrap,
-    "permutation": _permutation,
-}
+    p = (int((np.abs(gaps) >= abs(seen) - _POINTS_OF_NOISE).sum()) + 1) / (resamples + 1)
+    return Finding("paired permutation", p, _default(a, b).interval, seen)

@@ -69,18 +69,19 @@ def _exact_tails(ranks: Floats, plus: float) -> tuple[float, float]:
 
 def mcnemar(a: ArrayLike, b: ArrayLike) -> PairedTest:
     """The exact two-sided test for paired outcomes: 0 for wrong, and 1 or 100 for right."""
-    from scipy.special import bdtr
-
     first, second = _paired(a, b)
     if not np.isin([first, second], (0, 1, 100)).all():
         raise EvalError("McNemar's test needs right-or-wrong outcomes. Use wilcoxon for scores.")
     only_a = int(((first > 0) & (second == 0)).sum())
     only_b = int(((first == 0) & (second > 0)).sum())
-    fewer, differing = min(only_a, only_b), only_a + only_b
-    if differing == 0:
-        return PairedTest(0.0, 1.0, 0.0)
-    p = min(1.0, 2 * float(bdtr(fewer, differing, 0.5)))
-    return PairedTest(float(fewer), p, (only_a - only_b) / differing)
+    effect_size = (only_a - only_b) / max(only_a + only_b, 1)
+    return PairedTest(float(min(only_a, only_b)), mcnemar_p(only_a, only_b), effect_size)
+
+
+def mcnemar_p(only_a: int, only_b: int) -> float:
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
 
 
 def _paired(a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """A score broken down by a property of the examples."""
 
+import statistics
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 from evalkit.errors import EvalError
 from evalkit.records import Row, by_id, listing
 from evalkit.scores import Score
+from evalkit.statistics.intervals import interval, seeds_of
 from evalkit.tokens import code_tokens
 
 _UNKNOWN = "unknown"
@@ -25,20 +27,36 @@ class Slice:
 
 
 def slices(
-    score: Score, references: Iterable[Row], by: str, *, edges: Sequence[int] | None = None
+    score: Score | Sequence[Score],
+    references: Iterable[Row],
+    by: str,
+    *,
+    edges: Sequence[int] | None = None,
 ) -> list[Slice]:
     """Break a score down by a field of `meta`, by "length" or by "in_train".
 
     Lengths are the inputs' tokens. `edges` are the groups' upper ends; by default they make five
-    groups of about one size. Groups of a field come largest first, and "unknown" last.
+    groups of about one size. Groups of a field come largest first, and "unknown" last. Given
+    one score for each seed, a slice has their mean.
     """
+    seeds = seeds_of(score)
+    found = []
+    for name, ids in group_ids(seeds[0].ids, references, by, edges).items():
+        parts = [run.subset(ids) for run in seeds]
+        value = statistics.fmean(part.value for part in parts)
+        found.append(Slice(name, len(ids), value, interval(parts), parts[0].ids))
+    return found
+
+
+def group_ids(
+    ids: Sequence[str], references: Iterable[Row], by: str, edges: Sequence[int] | None = None
+) -> dict[str, list[str]]:
     known = by_id(list(references), "references")
-    if missing := [id_ for id_ in score.ids if id_ not in known]:
+    if missing := [id_ for id_ in ids if id_ not in known]:
         raise EvalError(f"No reference has the id {listing(missing)}, which was scored.")
-    rows = {id_: known[id_] for id_ in score.ids}
-    groups = _by_length(rows, edges) if by == "length" else _by_field(rows, by)
-    parts = {name: score.subset(ids) for name, ids in groups.items() if ids}
-    return [Slice(name, len(s.ids), s.value, s.interval(), s.ids) for name, s in parts.items()]
+    rows = {id_: known[id_] for id_ in ids}
+    found = _by_length(rows, edges) if by == "length" else _by_field(rows, by)
+    return {name: members for name, members in found.items() if members}
 
 
 def _by_field(rows: dict[str, Row], by: str) -> dict[str, list[str]]:

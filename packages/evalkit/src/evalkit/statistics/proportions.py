@@ -1,0 +1,33 @@
+"""95% intervals for shares of right answers, which hold for few or rare successes too."""
+
+import math
+from bisect import bisect_left
+from statistics import NormalDist
+
+Z = NormalDist().inv_cdf(0.975)
+_STEPS = 10**12
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
+    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
+    half = Z * math.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    low = 0.0 if share == 0 else centre - half
+    high = 1.0 if share == 1 else centre + half
+    return 100 * low, 100 * high
+
+
+def tango(only_a: int, only_b: int, n: int) -> tuple[float, float]:
+    """Tango's (1998) score interval for a minus b, from the examples that only one gets right."""
+    return 100 * _lowest_gap(only_a, only_b, n), -100 * _lowest_gap(only_b, only_a, n)
+
+
+def _lowest_gap(only_a: int, only_b: int, n: int) -> float:
+    def is_plausible(step: int) -> bool:
+        gap = step / _STEPS
+        # The likeliest chance of "only b" under this gap is the root of a quadratic.
+        slope = only_a + only_b - (2 * n - only_a + only_b) * gap
+        root = math.sqrt(max(0.0, slope**2 + 8 * n * only_b * gap * (1 - gap)))
+        variance = (slope + root) / 2 + n * gap * (1 - gap)
+        return only_a - only_b - n * gap <= Z * math.sqrt(max(0.0, variance))
+
+    return bisect_left(range(-_STEPS, _STEPS), True, key=is_plausible) / _STEPS - 1

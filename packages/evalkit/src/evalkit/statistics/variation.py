@@ -1,0 +1,97 @@
+"""How far a system's score would move with other test examples and other training seeds."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalkit.metrics.base import Counts, Floats
+from evalkit.scores import Score
+from evalkit.statistics.resampling import jackknife
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """One run for each seed, and what all pairs need of them. Arrays follow the sorted ids."""
+
+    runs: Sequence[Score]
+
+    @cached_property
+    def value(self) -> float:
+        return statistics.fmean(run.value for run in self.runs)
+
+    @cached_property
+    def spread(self) -> float | None:
+        return statistics.stdev(run.value for run in self.runs) if len(self.runs) > 1 else None
+
+    @cached_property
+    def counts(self) -> list[Counts]:
+        return [run._by_id() for run in self.runs]
+
+    @cached_property
+    def per_example(self) -> Floats:
+        mean: Floats = np.mean([np.array(run.per_example)[run._order()] for run in self.runs], 0)
+        return mean
+
+    @cached_property
+    def mean_rows(self) -> Floats:
+        mean: Floats = np.mean([run.rows for run in self.counts], axis=0)
+        return mean
+
+    @cached_property
+    def influence(self) -> Floats:
+        """How much each example pulls the mean over the seeds up or down."""
+        mean: Floats = self._influences.mean(axis=0)
+        return mean
+
+    @cached_property
+    def seed_variance(self) -> float:
+        """What the seeds add to the variance of their mean, beyond `influence`."""
+        if self.spread is None:
+            return 0.0
+        k = len(self.runs)
+        # Part of the spread is chance on single examples, which `influence` holds already.
+        chance = sum(map(_variance_of_mean, self._influences - self.influence)) / (k - 1)
+        return max(0.0, self.spread**2 - chance) / k
+
+    @cached_property
+    def _influences(self) -> Floats:
+        return np.array([jackknife(run) for run in self.counts])
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    error: float  # the standard error
+    freedom: float
+
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.freedom, 0.975)) * self.error
+
+    def p(self, difference: float) -> float:
+        from scipy.special import stdtr
+
+        if not self.error:
+            return 0.0 if difference else 1.0
+        return 2 * float(stdtr(self.freedom, -abs(difference) / self.error))
+
+
+def uncertainty(influence: Floats, *systems: System) -> Uncertainty:
+    """Of a score or a difference, from its examples' influence and the seeds of its systems."""
+    over_examples = _variance_of_mean(influence)
+    variance = over_examples + sum(system.seed_variance for system in systems)
+    # Satterthwaite's degrees of freedom
+    terms = [(over_examples, max(len(influence) - 1, 1))]
+    terms += [(s.spread**2 / len(s.runs), len(s.runs) - 1) for s in systems if s.spread]
+    doubt = sum(term**2 / freedom for term, freedom in terms)
+    return Uncertainty(math.sqrt(variance), max(1.0, variance**2 / doubt) if doubt else 1.0)
+
+
+def _variance_of_mean(centred: Floats) -> float:
+    n = len(centred)
+    return float(np.square(centred).sum()) / (n * max(n - 1, 1))
