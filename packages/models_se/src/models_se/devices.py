@@ -80,6 +80,11 @@ def needing_room(what: str, remedy: str) -> Iterator[None]:
         raise ModelRunError(f"Out of memory for {what}. {remedy}") from error
 
 
+def steps_between_reads(device: torch.device) -> int:
+    """Reading a result waits for a GPU and then leaves it idle, so several are read together."""
+    return 1 if device.type == "cpu" else 4
+
+
 def synchronize(device: torch.device) -> None:
     if device.type == "cuda":
         torch.cuda.synchronize(device)
