@@ -15,6 +15,7 @@ import csv
 import json
 import random
 import re
+import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -22,6 +23,8 @@ import survey
 
 LISTS = ("inclusion", "models", "application", "datasets")
 RESAMPLES = 2000
+TAXONOMY = tomllib.loads((Path(survey.__file__).parent / "data/taxonomy.toml").read_text("utf-8"))
+WIDER = {name: entry.get("within") for name, entry in TAXONOMY["applications"].items()}
 
 
 def key(name):
@@ -48,13 +51,14 @@ def compare(ours, cell, proposed=()):
     return {"right": right, "wrong": wrong, "missed": [n for n in labels if n[0] != "?"]}
 
 
-def main_applications(paper, label):
-    """A wider application that only follows from a narrower one is no second answer."""
-    implied = {q.name for q in paper.evidence if q.kind == "application" and q.cue[:3] == "as "}
-    if wider := [name for name in implied if fits(name, label, loosely=False)]:
-        narrower = {q.cue[3:] for q in paper.evidence if q.name in wider}
-        implied = (implied | narrower) - {wider[0]}
-    return [name for name in paper.applications if name not in implied]
+def main_applications(names, label):
+    """An application and the wider one that it is within are one answer, right if either is."""
+    chains = [[name] for name in names if name not in map(WIDER.get, names)]
+    for chain in chains:
+        while WIDER.get(chain[-1]):
+            chain.append(WIDER[chain[-1]])
+    fitting = ([name for name in chain if fits(name, label, loosely=False)] for chain in chains)
+    return list(dict.fromkeys((f or chain)[0] for f, chain in zip(fitting, chains, strict=True)))
 
 
 def errors(paper, row):
@@ -64,7 +68,9 @@ def errors(paper, row):
     return {
         "inclusion": compare(["yes"] * included, row["relevant"].replace("no", "")),
         "models": compare(paper.models_used * included, row["models_used"], proposed),
-        "application": compare(main_applications(paper, application) * included, application),
+        "application": compare(
+            main_applications(paper.applications, application) * included, application
+        ),
         "datasets": compare(paper.datasets * included, row["datasets_used"], proposed),
     }
 

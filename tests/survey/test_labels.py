@@ -6,7 +6,7 @@ import pytest
 import survey
 from survey.labelling.keywords import read_keywords
 from survey.labelling.screening import Screener
-from survey.labelling.taxonomy import load_taxonomy
+from survey.labelling.taxonomy import RENAMED, load_taxonomy
 from survey.reading.document import from_abstract, from_pages
 from tests.survey.pdfs import USE
 
@@ -135,6 +135,8 @@ def test_datasets_count_where_they_are_used():
         ("Type Inference with Generated Programs", "", {"Type Inference"}),
         ("Owl: Learning with Graphs for Code Search", "", {"Code Search"}),
         ("Saving Time with Code Search", "", {"Code Search"}),
+        ("Judging Code Generation without Test Cases", "", {"Code Generation"}),
+        ("Code Search, not Code Review", "", {"Code Search"}),
         ("Owl", "We translate whole libraries into Rust.", {"Code Translation"}),
     ],
 )
@@ -153,6 +155,12 @@ def test_a_taxonomy_file_adds_alters_and_removes(write):
     export = write("a.csv", "title\nOwl-7B and BERT for Broken Builds\n")
     (paper,) = survey.count(export, taxonomy=changes).papers
     assert (paper.models_used, paper.applications) == (("OwlNet",), ("Build Repair", "Bug Fixing"))
+
+
+def test_a_taxonomy_file_may_spell_a_name_as_an_earlier_release_did(write):
+    changes = write("t.toml", '[applications."Code Readbility Improvement"]\nterms = "tidy code"')
+    (paper,) = survey.count(write("a.csv", "title\nTidy Code\n"), taxonomy=changes).papers
+    assert paper.applications == ("Code Readability Improvement",)
 
 
 @pytest.mark.parametrize(
@@ -188,7 +196,7 @@ def test_the_taxonomy_has_the_studys_applications_under_their_names(shared):
     files = (shared / "survey" / "study-lists").glob("applications-*.txt")
     names = {line.strip() for file in files for line in file.read_text().splitlines()}
     assert len(names) > 100
-    assert names - set(load_taxonomy().applications) == set()
+    assert names - set(load_taxonomy().applications) == set(RENAMED)
 
 
 def test_real_papers_are_included_as_labelled(shared):

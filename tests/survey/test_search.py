@@ -85,6 +85,9 @@ def test_a_keyword_file_has_aliases_and_comments(write):
         "BERT\rcode search",
         "Keywords\n- BERT. \n- code\xa0search\n",
         '1. "BERT",\n2. “code search”;\n',
+        '"BERT" OR "code search"',
+        '(BERT OR\n"code search")',
+        "“BERT” or “code search”",
     ],
 )
 def test_a_keyword_file_as_people_save_it(write, text):
@@ -97,6 +100,9 @@ def test_a_keyword_file_as_people_save_it(write, text):
         ("# nothing\n\n", "has no keywords"),
         ("BERT\nT5, GPT\n", "line 2.*could be several terms"),
         ("BERT\n---\n", "line 2.*is not a term"),
+        ('"CodeT5" AND "repair"', "line 1: a keyword list has no AND"),
+        ("BERT\n(GPT OR T5) NOT survey", "line 2: a keyword list has no NOT"),
+        ('TITLE-ABS-KEY("GPT" OR "T5")', "has no TITLE-ABS-KEY"),
         ("x" * 101, "at most 100 characters"),
         ("@article{a,\n title={T}}", "not a keyword list"),
         ("BERT".encode("utf-16"), "Save it as UTF-8"),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from survey.errors import SurveyError
 from survey.labelling.keywords import read_keywords
+from survey.labelling.proposing import with_one_spelling
 from survey.labelling.screening import Labels, Screener
 from survey.labelling.taxonomy import load_taxonomy
 from survey.papers import Paper, Progress, Skipped, Survey
@@ -65,7 +66,9 @@ def count(
         if progress and records:
             progress("Reading records", len(papers), len(groups))
 
+    papers = with_one_spelling(papers)
     names = [*screener.models, *known.applications, *known.datasets]
+    names += {name for paper in papers for name in paper.proposed}
     papers, warnings = apply_decisions(_with_unique_ids(papers), rulings, names)
     papers.sort(key=lambda p: ("status" not in p.close_calls, not p.close_calls, p.id.casefold()))
     return Survey(
@@ -132,6 +135,7 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
     labels = (
         pdfs[0].labels if pdfs else screener.screen(from_abstract(record.title, record.abstract))
     )
+    labels = screener.in_year(labels, None if dated.year_estimated else dated.year)
     if main_track and place.side_track:
         labels = replace(labels, status="excluded", reason="not in a main track", close_calls={})
     paper = Paper(

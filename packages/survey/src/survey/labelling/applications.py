@@ -6,7 +6,7 @@ the paper does not address. So the title decides where it can, then the abstract
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
@@ -14,7 +14,7 @@ from itertools import pairwise, zip_longest
 from survey.labelling.hits import hit_at
 from survey.labelling.matching import Matcher, Span
 from survey.labelling.taxonomy import Application
-from survey.labelling.usage import OWN_VOICE
+from survey.labelling.wording import OWN_VOICE
 from survey.papers import Evidence
 from survey.reading.document import Document
 
@@ -24,7 +24,7 @@ _SHARE_OF_BEST = 0.7
 _QUOTES_FROM_BODY = 3
 _EVALUATED_ON = re.compile(r"\btasks\b|\bapplications\b|downstream")
 _IN_PASSING = re.compile(r"\b(?:such as|like|including|e\.g\.)[^;]*$")
-_MEANS = re.compile(r" (?:with|using|via|through) (?:(?!\b(?:for|to|in|on)\b)[^:?])*$")
+_MEANS = re.compile(r" (?:with|without|not|using|via|through) (?:(?!\b(?:for|to|in|on)\b)[^:?])*$")
 _LIST_GAP = re.compile(r"(?:, [\w ]{1,20})?(?:,|,? and|,? or) ")
 _JOINED = re.compile(r" (?:\w+(?:ion|ing|sis|air|rch),? )+(?:and|&) | (?:and|&) \w+ing ")
 # These name the tool and not its task, so their words are no side of a `near` rule.
@@ -32,7 +32,10 @@ _THE_TOOL = re.compile(
     r"generative|(?:source )?code (?:large |pre ?trained )?(?:language )?(?:model|llm)s?"
     r"|(?:model|llm)s? (?:of|for|trained on) (?:source )?code(?! \w+(?:ion|ing|sis|air|rch)\b)"
 )
+_APART = re.compile(r"\. | (?:without|instead of|rather than|not|beyond|versus|vs\.?) ")
 _OWN_SECTIONS = ("introduction", "body", "discussion", "conclusion")
+_TELLING_SECTIONS = ("abstract", "keywords", *_OWN_SECTIONS)
+_RIVAL, _FEWEST_FOR_RIVAL = 3, 5  # times as many namings as the applications found, and in all
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class _Clue:
 class Tasks:
     names: tuple[str, ...]
     evidence: tuple[Evidence, ...]
-    is_doubtful: bool  # neither title nor abstract names any
+    doubt: str
+    of_software: bool  # the title or abstract names one that no other field has
 
 
 class TaskFinder:
@@ -93,7 +97,28 @@ class TaskFinder:
                 for quote in evidence
                 if self._applications[quote.name].within == name
             )[:1]
-        return Tasks(tuple(found), evidence, is_doubtful)
+        of_software = not is_doubtful and not all(self._applications[n].any_field for n in chosen)
+        doubt = "its title and abstract name no known application" if is_doubtful else ""
+        doubt = doubt or self._rivalry(found, clues)
+        return Tasks(tuple(found), evidence, doubt, of_software)
+
+    def _rivalry(self, found: list[str], clues: list[_Clue]) -> str:
+        """A doubt, where the title is no plain answer and there are others."""
+        narrowest = [name for name in found if name not in self._wider_than(found)]
+        if len(narrowest) > 1 and not all(
+            any(c.name == name and c.is_term and c.section == "title" for c in clues)
+            for name in narrowest
+        ):
+            return f"it may not address all of {', '.join(narrowest)}"
+        told = Counter(c.name for c in clues if c.is_term and c.section in _TELLING_SECTIONS)
+        support = sum(told[name] for name in found)
+        for rival, count in told.most_common(1):
+            if count >= max(_RIVAL * support, _FEWEST_FOR_RIVAL):
+                return f"its text speaks more of {rival}"
+        return ""
+
+    def _wider_than(self, names: list[str]) -> set[str]:
+        return {self._applications[name].within for name in names}
 
     def _hinted(self, document: Document, folded: str) -> Iterator[Evidence]:
         for low, high in document.spans("title"):
@@ -109,7 +134,8 @@ class TaskFinder:
                 last[name, rule, side] = start, end
                 if (other := last.get((name, rule, 1 - side))) and other[1] <= start:
                     between = folded[other[1] : start]
-                    if between.count(" ") <= _WORDS_APART[section] + 1 and ". " not in between:
+                    is_near = between.count(" ") <= _WORDS_APART[section] + 1
+                    if is_near and not _APART.search(between):
                         joined = bool(_JOINED.fullmatch(between))
                         yield _Clue(name, offset + other[0], offset + end, section, False, joined)
 

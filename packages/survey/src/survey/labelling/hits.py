@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from survey.labelling.matching import Matcher
+from survey.labelling.matching import Matcher, fold
 from survey.labelling.taxonomy import Name
 from survey.papers import Evidence, Kind, Role
 from survey.reading.document import Document
 from survey.reading.sections import Section
 
 MAX_HITS = 1000  # of one name in one paper; more would change no label
+NO_CONTEXT = "nothing nearby suggests this meaning"
 _CONTEXT_REACH = 130
 _SHARE_IN_CONTEXT = 0.2
 _MACHINE_LEARNING = re.compile(
@@ -30,12 +31,15 @@ _VARIANT = re.compile(
 )
 _CHECKPOINT = re.compile(r"\d|.-\w|. pre-?training")
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=BART)|(?<=[A-Z])(?=coder)")
+_WITHIN_A_SENTENCE = re.compile(r"[a-z,\]]\s$")
+_AS_DATA = re.compile(r"\s?\[\d|\s(?:data|bench)")
 _AMONG_PEOPLE = ("front", "references", "acknowledgments")
 
 
 @dataclass(frozen=True)
 class Hit:
     name: str
+    start: int
     section: Section
     page: int | None
     before: str  # the sentence up to the term
@@ -54,7 +58,7 @@ def hit_at(document: Document, name: str, start: int, end: int, coincidence: str
     text = document.text[low:high].replace("\n", " ")
     before, spelled, after = text[: start - low], text[start - low : end - low], text[end - low :]
     place = document.section_at(start), document.page_at(start)
-    return Hit(name, *place, before.lstrip(), spelled, after.rstrip(), coincidence)
+    return Hit(name, start, *place, before.lstrip(), spelled, after.rstrip(), coincidence)
 
 
 class _Meaning(NamedTuple):
@@ -93,7 +97,11 @@ class Finder:
         self, name: Name, spans: list[tuple[int, int, bool]], document: Document, folded: str
     ) -> list[Hit]:
         doubts = {start: "the word has another meaning here" for start, _, other in spans if other}
-        if name.ambiguous:
+        if other_sense := _other_sense(name, spans, document.text):
+            doubts |= dict.fromkeys(other_sense, "it is short for something else")
+        elif name.generic and not name.ambiguous and _counts_words(document, folded):
+            doubts |= {start: "an older kind of language model" for start, _, _ in spans}
+        elif name.ambiguous:
             rest = [(start, end) for start, end, other in spans if not other]
             doubts |= _doubts(name, rest, document, folded)
         return [hit_at(document, name.name, s, e, doubts.get(s, "")) for s, e, _ in spans]
@@ -110,6 +118,34 @@ def _meanings(name: Name) -> Iterator[tuple[str, _Meaning]]:
             yield broken, _Meaning(name.name, needs_hyphen=True)
 
 
+def _counts_words(document: Document, folded: str) -> bool:
+    """Whether the "language model" of a full text is one of n-grams, or a recurrent network."""
+    newer = ("transformer", "pre train", "pretrain", "llm", "large language")
+    older = ("n gram", "recurrent", "lstm")
+    return (
+        bool(document.page_starts)
+        and not any(w in folded for w in newer)
+        and any(w in folded for w in older)
+    )
+
+
+def _other_sense(name: Name, spans: list[tuple[int, int, bool]], text: str) -> list[int]:
+    """The starts of an acronym that the paper spells out as another: limited local memory (LLM)."""
+    for start, end, _ in spans:
+        acronym = text[start:end].rstrip("s")
+        long_forms = [term for term in name.terms if len(term.split()) == len(acronym)]
+        if (
+            long_forms
+            and acronym.isupper()
+            and text[start - 1 : start] + text[end : end + 1] == "()"
+        ):
+            words = fold(text[max(0, start - 80) : start - 1]).split()[-len(acronym) :]
+            initials = "".join(word[0] for word in words).upper()
+            if initials == acronym and not any(words[-1][:5] in fold(t) for t in long_forms):
+                return [s for s, e, _ in spans if text[s:e].rstrip("s") == acronym]
+    return []
+
+
 def _doubts(
     name: Name, spans: list[tuple[int, int]], document: Document, folded: str
 ) -> dict[int, str]:
@@ -120,7 +156,11 @@ def _doubts(
         spelled = text[start:end].replace("\n", " ")
         as_listed = spelled.startswith(name.terms) or spelled == name.name.upper()
         if name.ambiguous == "capitals":
-            if not as_listed:
+            # "Reveal" within a sentence is as much a name as "ReVeal".
+            is_proper = spelled.istitle() and _WITHIN_A_SENTENCE.search(
+                text, max(0, start - 8), start
+            )
+            if not as_listed and not (is_proper and _AS_DATA.match(text, end)):
                 doubts[start] = "an ordinary word"
         elif not name.generic and _is_person(document, start, end, as_listed):
             doubts[start] = "a person's name"
@@ -144,7 +184,7 @@ def _doubts(
         if is_label and supported <= len(unsupported):
             doubts[start] = "a label in a numbered series"
         elif not established or not (as_listed or name.generic):
-            doubts[start] = "nothing nearby suggests this meaning"
+            doubts[start] = NO_CONTEXT
     return doubts
 
 

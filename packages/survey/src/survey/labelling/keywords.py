@@ -1,7 +1,7 @@
 """A user's keywords: one term a line, as `Name` or `Name = alias, alias`, and `#` comments."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,12 @@ MAX_TERM_LENGTH = 100
 _COMMENT = re.compile(r"(?:^|\s)#.*")  # but not the # of C#
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _HEADERS = {"keyword", "keywords", "term", "terms"}
+_QUOTED = re.compile(r'["“][^"“”]*["”]')
+_OR = re.compile(r'(?:^|\s)OR(?:\s|$)|\|\||(?<=["”])\s+(?:or\s+)?(?=["“])')
+_OTHER_OPERATOR = re.compile(
+    r'(?:^|[\s)])(?:AND|NOT|NEAR(?:/\d+)?|W/\d+|&&)(?=[\s(]|$)|(?<=["”]) (?:and|not) '
+    r"|\b(?:TITLE|ABS|KEY|ALL)[A-Z-]*(?= ?\()|\b(?:TS|TI|AB)(?= ?= ?\()|\[(?:tiab|Title/Abstract)\]"
+)
 _OTHER_FORMATS = re.compile(r"%PDF-|@\w+\s*\{|TY  - |\{\\rtf|[\[{]\s*[\"{]|<[!?h]")
 
 
@@ -25,8 +31,7 @@ def read_keywords(source: Path | Iterable[str]) -> dict[str, list[str]]:
         raise SurveyError(f"{place} is not a keyword list. Give plain text, one term a line.")
     keywords: dict[str, list[str]] = {}
     spelled: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
-        line = _BULLET.sub("", _COMMENT.sub("", line)).strip(" \t\xa0,;")
+    for number, line in _term_lines(lines, place):
         name, *aliases = re.split(r"=|\||:\s", line, maxsplit=1)
         name, *terms = (_term(term) for term in [name, *re.split(r"[,;|]", "".join(aliases))])
         if not line or (not keywords and name.lower().rstrip(":") in _HEADERS):
@@ -46,6 +51,24 @@ def read_keywords(source: Path | Iterable[str]) -> dict[str, list[str]]:
     if not keywords:
         raise SurveyError(f"{place} has no keywords. Put one term on each line.")
     return keywords
+
+
+def _term_lines(lines: list[str], place: object) -> Iterator[tuple[int, str]]:
+    """A database's search for `A OR B` is as two lines. No list can say AND or NOT."""
+    for number, written in enumerate(lines, 1):
+        line = _BULLET.sub("", _COMMENT.sub("", written)).strip(" \t\xa0,;")
+        if operator := _OTHER_OPERATOR.search(_QUOTED.sub('""', line)):
+            raise SurveyError(
+                f"{place}, line {number}: a keyword list has no {operator[0].strip()}. A paper"
+                " counts if it uses any one term. Put each on its own line, and a phrase in quotes."
+            )
+        name, equals, aliases = line.partition("=")
+        if equals:
+            yield number, f"{name}={_OR.sub(',', aliases)}"
+        elif len(parts := _OR.split(line)) > 1:
+            yield from ((number, part.strip(" ()")) for part in parts)
+        else:
+            yield number, re.sub(r'^\(\s*(?=["“])|(?<=["”])\s*\)$', "", line)
 
 
 def _term(text: str) -> str:

@@ -69,6 +69,7 @@ class Matcher(Generic[Key]):
 
 
 def _is_ending(spelling: str, ending: str) -> bool:
+    ending = ending.rstrip("0123456789") if len(ending) > 3 else ending  # a footnote
     return ending in _ENDINGS and (ending != "es" or spelling.endswith(("s", "x", "ch", "sh")))
 
 

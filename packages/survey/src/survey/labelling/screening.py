@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from survey.labelling.applications import TaskFinder
-from survey.labelling.hits import Finder
+from survey.labelling.applications import TaskFinder, Tasks
+from survey.labelling.hits import NO_CONTEXT, Finder, Hit
 from survey.labelling.keywords import has_model, select
 from survey.labelling.matching import fold
-from survey.labelling.taxonomy import Taxonomy
-from survey.labelling.usage import Verdict, judge, threshold_for
-from survey.papers import Evidence, Role, Status
+from survey.labelling.proposing import propose
+from survey.labelling.taxonomy import Name, Taxonomy
+from survey.labelling.topic import is_about_software, sign_of_a_model
+from survey.labelling.usage import Verdict, judge
+from survey.papers import Evidence, Kind, Role, Status
 from survey.reading.document import Document
+from survey.reading.records import title_key
 
 _SECONDARY_STUDY = re.compile(
     r"(?:systematic|multivocal) (?:literature )?(?:review|mapping)|literature review|mapping study"
     r"|^(?:a )?(?:\w+ )?survey (?:of|on)\b|: a (?:\w+ )?(?:survey|review)$"
 )
-_SOFTWARE = re.compile(
-    r"\b(?:software|code|coding|program|developer|bug|test(?:ing|s| case)|requirement|api|commit"
-    r"|vulnerab|compil|debug|github|repositor|apps?\b|logs?\b|smart contract|devops|engineer)"
-)
+_FIRST_TRANSFORMER = 2017
+_SURE = 3  # times the threshold: a name that is used this plainly is hardly a false one
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Labels:
     models_mentioned: tuple[str, ...] = ()
     coincidences: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
+    proposed: tuple[str, ...] = ()
     close_calls: Mapping[str, str] = field(default_factory=dict)
     evidence: tuple[Evidence, ...] = ()
 
@@ -43,66 +45,174 @@ class Screener:
         self.models = select(taxonomy.models, keywords) if keywords else taxonomy.models
         self._any_topic = keywords is not None
         self.about_models = not keywords or has_model(taxonomy.models, keywords)
+        self._taxonomy = taxonomy
         self._models = Finder(self.models)
         self._datasets = Finder(taxonomy.datasets)
         self._tasks = TaskFinder(taxonomy.applications)
 
     def screen(self, document: Document) -> Labels:
         folded = fold(document.text)
-        threshold = threshold_for(document)
-        found = judge(self._models.find(document, folded), self.models, "model", threshold)
-        models = {name: verdict for name, verdict in found.items() if self.models[name].reported}
-        datasets = judge(
-            self._datasets.find(document, folded), self._datasets.names, "dataset", threshold
-        )
+        found, data = self._weigh_names(document, folded)
+        models = {name: verdict for name, verdict in found.items() if self._is_counted(name)}
+        datasets = {name: verdict for name, verdict in data.items() if verdict.role == "used"}
         tasks = self._tasks.find(document, folded)
         used = _having("used", models)
-        doubts = {}
-        if close := [name for name, verdict in models.items() if verdict.is_close]:
-            doubts["models_used"] = f"used or only mentioned: {', '.join(close)}"
-            if set(used) <= set(close):
-                doubts["status"] = "no keyword is clearly used"
-        reason = self._exclusion(document, folded, models, bool(tasks.names))
-        if reason and used:
-            doubts["status"] = f"{reason}, yet it seems to use {', '.join(used)}"
-        unlisted = [name for name in _having("used", found) if not self.models[name].generic]
-        if not used and unlisted and any(self.models[name].generic for name in models):
-            doubts["status"] = f"it uses {', '.join(unlisted)}, which the keywords lack"
-        if not reason and tasks.is_doubtful and not self._any_topic:
-            doubts["applications"] = "its title and abstract name no known application"
+        known = {*self.models, *self._taxonomy.datasets}
+        proposed = tuple(name for name in (*used, *_having("used", datasets)) if name not in known)
+        reason, doubt = self._inclusion(document, folded, models, tasks)
+        doubt = self._doubt_of_reading(document, folded, found, tasks, reason) or doubt
+        doubts = {
+            "status": doubt,
+            "models_used": _doubt(models, proposed),
+            "applications": "" if reason or self._any_topic else tasks.doubt,
+            "datasets": "" if reason or not self.about_models else _doubt(data, proposed),
+        }
+        quoted = [*models.values(), *(v for v in data.values() if v.role == "used" or v.is_close)]
         return Labels(
             "excluded" if reason else "included",
             reason or f"uses {', '.join(used)}",
             tasks.names,
             used,
-            _having("mentioned", models),
+            tuple(name for name in _having("mentioned", models) if name in known),
             _having("coincidence", models),
             _having("used", datasets),
-            doubts,
-            (
-                *(quote for verdict in models.values() for quote in verdict.evidence),
-                *tasks.evidence,
-                *(q for v in datasets.values() if v.role == "used" for q in v.evidence),
-            ),
+            proposed,
+            {label: why for label, why in doubts.items() if why},
+            (*(quote for verdict in quoted for quote in verdict.evidence), *tasks.evidence),
         )
 
-    def _exclusion(
-        self, document: Document, folded: str, models: Mapping[str, Verdict], has_task: bool
-    ) -> str:
-        """The reason to exclude the paper, if there is one."""
-        if not models:
-            return "no keyword found"
-        if not _having("used", models):
-            mentioned = _having("mentioned", models)
-            return "keywords only mentioned" if mentioned else "keywords only by coincidence"
-        if _SECONDARY_STUDY.search(fold(document.title)):
-            return "a review of other papers"
-        # A title alone is too short to show that a paper is about something else.
-        if not (
-            self._any_topic or has_task or len(folded) < 300 or _SOFTWARE.search(folded, 0, 3000)
+    def in_year(self, labels: Labels, year: int | None) -> Labels:
+        """Before there were Transformers, their names meant other things."""
+        is_early = year is not None and year < _FIRST_TRANSFORMER and not self._any_topic
+        if not is_early or labels.status == "unreadable":
+            return labels
+        if labels.status == "excluded":
+            return replace(labels, close_calls={})
+        if not all(
+            name in self.models and self.models[name].generic for name in labels.models_used
         ):
-            return "not about software engineering"
+            doubt = f"it is dated {year}, before the first Transformer"
+            return replace(labels, close_calls={**labels.close_calls, "status": doubt})
+        return replace(
+            labels,
+            status="excluded",
+            reason="published before the first Transformer",
+            models_used=(),
+            coincidences=(*labels.coincidences, *labels.models_used),
+            close_calls={},
+        )
+
+    def _weigh_names(
+        self, document: Document, folded: str
+    ) -> tuple[dict[str, Verdict], dict[str, Verdict]]:
+        """The verdicts on models and on datasets, listed or not."""
+        models, datasets = (
+            self._models.find(document, folded),
+            self._datasets.find(document, folded),
+        )
+        taken = {
+            place
+            for hits in (*models.values(), *datasets.values())
+            for hit in hits
+            for place in range(hit.start, hit.start + len(hit.spelled))
+        }
+        ignored = self._taxonomy.removed
+        new_models = propose(document, folded, "model", taken, ignored)
+        taken |= {hit.start for hits in new_models.values() for hit in hits}
+        new_datasets = propose(document, folded, "dataset", taken, ignored)
+        return (
+            _judge(document, "model", self.models, models, new_models),
+            _judge(document, "dataset", self._taxonomy.datasets, datasets, new_datasets),
+        )
+
+    def _is_counted(self, model: str) -> bool:
+        """A user's keywords take the place of all other models, listed or not."""
+        return self.models[model].reported if model in self.models else not self._any_topic
+
+    def _is_class(self, model: str) -> bool:
+        return model in self.models and self.models[model].generic
+
+    def _inclusion(
+        self, document: Document, folded: str, models: Mapping[str, Verdict], tasks: Tasks
+    ) -> tuple[str, str]:
+        """The reason to exclude the paper, if there is one, and any doubt of that."""
+        used, mentioned = _having("used", models), _having("mentioned", models)
+        if not used:
+            # An abstract has no room to say that it uses all that it names.
+            is_close = any(models[name].is_close or not document.page_starts for name in mentioned)
+            is_close |= not document.page_starts and any(map(_may_be_meant, models.values()))
+            doubt = "no keyword is clearly used" if is_close else ""
+            if mentioned:
+                return "keywords only mentioned", doubt
+            return "keywords only by coincidence" if models else "no keyword found", doubt
+        seems = f"yet it seems to use {', '.join(used)}"
+        if _SECONDARY_STUDY.search(fold(document.title)):
+            return "a review of other papers", f"a review of other papers, {seems}"
+        fit = "yes" if self._any_topic else is_about_software(document, folded, tasks.of_software)
+        if fit in ("no", "probably not"):
+            reason = "not about software engineering"
+            return reason, f"{reason}, {seems}" if fit != "no" else ""
+        if fit == "probably":
+            return "", "it may not be about software engineering"
+        if all(name not in self.models for name in used):
+            return "", f"it rests on {', '.join(used)}, which the taxonomy lacks"
+        if all(models[name].is_close for name in used):
+            return "", "no keyword is clearly used"
+        if document.page_starts and not self._any_topic and all(map(self._is_class, used)):
+            return "", "it names no particular model that it uses"
+        return "", ""
+
+    def _doubt_of_reading(
+        self,
+        document: Document,
+        folded: str,
+        found: Mapping[str, Verdict],
+        tasks: Tasks,
+        reason: str,
+    ) -> str:
+        """Why the search may have missed what the paper uses."""
+        if document.unspaced_pages:
+            pages = ", ".join(map(str, document.unspaced_pages[:10]))
+            return f"words run together on page {pages}, so names there are not found"
+        if not reason.startswith(("keywords only", "no keyword")) or not self.about_models:
+            return ""
+        unlisted = [name for name in _having("used", found) if not self._is_class(name)]
+        wanted = (name for name, model in self.models.items() if model.reported and model.generic)
+        if unlisted and any(wanted):
+            return f"it uses {', '.join(unlisted)}, which the keywords lack"
+        sign = sign_of_a_model(document, folded)
+        if sign and (self._any_topic or is_about_software(document, folded, False) != "no"):
+            return f"it uses no keyword, yet speaks of '{sign}'"
+        is_bare = not document.page_starts and not document.text.partition("\n")[2]
+        names_one = self._taxonomy.removed.intersection(map(title_key, folded.split()))
+        if is_bare and tasks.names and not (unlisted or names_one):
+            return "a title seldom names its model, and there is no abstract"
         return ""
+
+
+def _judge(
+    document: Document,
+    kind: Kind,
+    names: Mapping[str, Name],
+    hits: Mapping[str, list[Hit]],
+    new: Mapping[str, list[Hit]],
+) -> dict[str, Verdict]:
+    """A new name that is plainly not used is dropped, since it may be no name at all."""
+    new = {name: found for name, found in new.items() if name not in names}
+    named = {**{name: Name(name, (name,)) for name in new}, **names}
+    verdicts = judge(document, {**hits, **new}, named, kind)
+    return {n: v for n, v in verdicts.items() if n in names or v.role == "used" or v.is_close}
+
+
+def _may_be_meant(verdict: Verdict) -> bool:
+    return any(quote.cue == NO_CONTEXT for quote in verdict.evidence)
+
+
+def _doubt(verdicts: Mapping[str, Verdict], proposed: tuple[str, ...]) -> str:
+    close = [name for name, verdict in verdicts.items() if verdict.is_close]
+    new = [name for name in proposed if name in verdicts and verdicts[name].strength < _SURE]
+    doubts = {"used or only mentioned": close, "not in the taxonomy": new}
+    return "; ".join(f"{why}: {', '.join(names)}" for why, names in doubts.items() if names)
 
 
 def _having(role: Role, verdicts: Mapping[str, Verdict]) -> tuple[str, ...]:

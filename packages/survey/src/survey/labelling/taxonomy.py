@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from survey.errors import SurveyError
+from survey.reading.records import title_key
 from survey.reading.textfiles import read_text
 
 FORMAT = 1
 BUILT_IN = Path(__file__).parents[1] / "data" / "taxonomy.toml"
+# Names that an earlier release spelled otherwise. Users' files may still have them.
+RENAMED = {"Code Readbility Improvement": "Code Readability Improvement"}
 
 _NAMING: dict[str, type] = {"terms": str, "search_name": bool, "remove": bool}
 _AMBIGUITY: dict[str, type] = {"ambiguous": str, "except": str}
@@ -25,7 +28,14 @@ _KEYS: dict[str, dict[str, type]] = {
         "built_on": list,
     },
     "datasets": {**_NAMING, **_AMBIGUITY},
-    "applications": {**_NAMING, "near": list, "hints": str, "within": str, "unless": list},
+    "applications": {
+        **_NAMING,
+        "near": list,
+        "hints": str,
+        "within": str,
+        "unless": list,
+        "any_field": bool,
+    },
 }
 _AMBIGUITIES = ("capitals", "spelling", "context")
 _TYPE_NAMES = {str: "a quoted text", bool: "true or false", list: "a list of quoted texts"}
@@ -54,6 +64,7 @@ class Application:
     within: str = ""
     unless: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
+    any_field: bool = False  # papers outside software engineering address it too
 
 
 @dataclass(frozen=True)
@@ -61,13 +72,18 @@ class Taxonomy:
     models: Mapping[str, Name]
     datasets: Mapping[str, Name]
     applications: Mapping[str, Application]
+    removed: frozenset[str] = frozenset()  # as title keys; these are never proposed
 
 
 def load_taxonomy(changes: Path | None = None) -> Taxonomy:
     """The built-in taxonomy, in which a file of `changes` adds, alters or removes entries."""
     groups = _read(BUILT_IN)
     for group, entries in (_read(changes) if changes else {}).items():
-        for name, entry in entries.items():
+        for spelled, written in entries.items():
+            name, entry = (
+                RENAMED.get(spelled, spelled),
+                {k: _renamed(v) for k, v in written.items()},
+            )
             groups[group][name] = {**groups[group].get(name, {}), **entry}
             for key in ("within", "unless", "family", "built_on"):
                 others = entry.get(key, [])
@@ -85,7 +101,17 @@ def load_taxonomy(changes: Path | None = None) -> Taxonomy:
         {name: _name(name, entry) for name, entry in models.items()},
         {name: _name(name, entry) for name, entry in datasets.items()},
         {name: _application(name, entry) for name, entry in applications.items()},
+        frozenset(
+            title_key(name)
+            for entries in groups.values()
+            for name, entry in entries.items()
+            if entry.get("remove")
+        ),
     )
+
+
+def _renamed(value: Any) -> Any:
+    return [*map(_renamed, value)] if isinstance(value, list) else RENAMED.get(value, value)
 
 
 def _read(path: Path) -> dict[str, dict[str, dict[str, Any]]]:
@@ -165,4 +191,5 @@ def _application(name: str, entry: Mapping[str, Any]) -> Application:
         entry.get("within", ""),
         tuple(entry.get("unless", ())),
         _expand(entry.get("hints", "")),
+        entry.get("any_field", False),
     )

@@ -10,105 +10,37 @@ from dataclasses import dataclass
 
 from survey.labelling.hits import Hit
 from survey.labelling.taxonomy import Name
+from survey.labelling.wording import ENOUGH, NAMED, OWN_VOICE, PLAIN_STATEMENT, ROW, weigh
 from survey.papers import Evidence, Kind, Role
 from survey.reading.document import Document
 
-_FULL_TEXT_THRESHOLD = 3.0
 _ABSTRACT_THRESHOLD = 1.0
 _FULL_LENGTH = 20_000  # characters, or about four pages
-_PLAIN_STATEMENT = 2.3  # the weight of a statement of use that is less direct than "we use X"
 _CLOSE = (0.6, 1.4)  # of the threshold
 _TELLING = 1.0  # a passage of this weight is shown as one of use
-
-# How much a statement of use counts in each kind of section, and how much a bare naming does.
-_SECTION_WEIGHTS = {
-    "abstract": (1.5, 0.7),
-    "keywords": (0.0, 0.5),
-    "introduction": (1.0, 0.1),
-    "background": (0.8, 0.1),
-    "related work": (0.4, 0.0),
-    "body": (1.0, 0.4),
-    "discussion": (0.7, 0.15),
-    "conclusion": (1.0, 0.3),
-    "appendix": (0.5, 0.1),
+_LONGEST_SETUP = 3000  # characters
+_SETUP = {
+    "model": re.compile(
+        r"baseline|implementation|set-?up|setting|configuration|^(?:llm|model)s$"
+        r"|(?:llm|model) selec"
+        r"|(?:studied|subject|target|base|selected|evaluated|victim|and) (?:llm|model)"
+    ),
+    "dataset": re.compile(
+        r"^(?!exist|related).*(?:data ?set|benchmark|corpus|subject"
+        r"|data (?:coll|prep|sour)|set-?up)"
+    ),
 }
-_USING = (
-    r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
-    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:oses?|se|sen)"
-    r"|initiali[sz]\w+|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*"
-    r"|prompt(?:ed|ing)?|based on|adapt\w*|takes? advantage of|integrat\w+|incorporat\w+"
-    r"|f(?:eeds?|ed)|r[au]ns?|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+|includ(?:e|ed)"
-    r"|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+|propos\w+"
-    r"|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?|collect\w*"
-    r"|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
-)
-_VERB = re.compile(rf"\b(?:{_USING})\b")
-_DIRECT_USE = re.compile(
-    r"\bwe (?!can )(?:\w+ ){0,2}(?:used?|utili[sz]ed?|employ(?:ed)?|adopt(?:ed)?|leveraged?"
-    r"|appl(?:y|ied)|fine-? ?tuned?|train(?:ed)?) (?:the |an? )?(?:pre-?trained )?$"
-    r"|\bwe (?:also )?(?:evaluate|train|test|experiment)(?:e?d)? (?:\w+ ){0,3}on (?:the )?$"
-)
-OWN_VOICE = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|research)|the proposed)\b")
-_OTHERS = re.compile(
-    r"\bet al\b|\b(?:they|their|others|researchers|authors)\b"
-    r"|\b(?:previous|prior|existing|recent|earlier|other|several|many|some) "
-    r"(?:\w+ )?(?:works?|stud\w+|research|approaches|methods|techniques)\b|\brecently\b"
-)
-_NOT_DONE = re.compile(
-    r"\bfuture\b|\bplans? to\b|\bintend to\b|\bhope\b|\b(?:could|might|may|would)\b(?! like)"
-    r"|\b(?:do|did|does|have|was|were|is|are) not (?:\w+ )?"
-    r"(?:us|includ|consider|compar|evaluat|select|cho|employ|adopt|experiment)|\bexclud|\bleave\b"
-    r"|\b(?:cannot|never) \w+ (?:the |an? )?$"
-)
-_CONTRAST = re.compile(
-    r"(?:unlike|rather than|instead of|similar(?:ly)? to|inspired by|different from|as in"
-    r"|in contrast to|as opposed to|akin to|same (?:\w+ ){0,3}as|following|follow)\b[^,;]{0,45}$"
-)
-_EXAMPLE = re.compile(r"(?:such as|e\.g\.|\blike\b|for (?:example|instance))[^;)]{0,110}$")
-_WRITING_AID = re.compile(
-    r"grammar|grammatical|proofread|polish|spelling|wording|manuscript|readability of (?:the|this)"
-    r" (?:paper|text)|preparation of this|writing (?:of|assist|process)|rephras"
-)
-_PART_ONLY = re.compile(
-    r"(?:['’]s)?(?: \[\d+\])?[ -]?(?:tokeni[sz]|repositor|vocabular|paper|score|style|like)"
-)
-_AS_LIKENESS = re.compile(r"['’]s |(?: \[\d+\])?(?:-based| architecture)")
 _LINEAGE = re.compile(
     r"(?:based on|buil(?:t|ds) (?:up)?on|same (?:\w+ ){0,2}as|(?:variant|version|extension) of"
     r"|extends|derived from|successor (?:of|to)|powered by|improves (?:over|on))(?: [\w-]+){0,3} $"
 )
+_AT_WORK = re.compile(
+    r"\b(?:(?:we|our) (?:[\w-]+ ){0,3}(?:use|utili[sz]|employ|adopt|leverag|appl|fine-?tun|train"
+    r"|pre-?train|prompt|quer|ask|propos|present|design|implement|buil|extend|select|cho|feed"
+    r"|evaluat)\w*|(?:is|are) (?:based|built) on|uses|employs|leverages|queries|prompts)"
+    r"(?: [\w-]+,?){0,5} $"
+)
 _AS_DESIGN = re.compile(r"(?: \[\d+\])?(?:-based| architecture| family| backbone)")
-_TABLE_ROW = re.compile(
-    r"\S*(?: (?![a-z]{2,} )\S+){0,3}?"
-    r"(?: \(?[+-]?\d*\.\d+[%*†↑↓)]*(?: ?± ?[\d.]+)?(?![\w.,])| \d[\d,/]*(?:%|(?= \(?\d))){2}"
-)
-_COMPARISON = re.compile(
-    r"baseline|outperform|\bcompared? (?:to|with|against)|better than|worse than|\bachiev\w+ .*\d"
-    r"|\bperforms? (?:the )?(?:best|better|worse)|\bon par\b|\bsurpass|\bablation|\d ?%"
-)
-_PASSIVE_USE = re.compile(
-    r"\b(?:is|are|was|were) (?:\w+ )?(?:used|employed|adopted|applied|fine-?tuned|selected|chosen"
-    r"|utili[sz]ed|initiali[sz]ed|prompted|evaluated|fed|built)\b"
-)
-# Methods are often told without "we". These wordings put the name itself to work.
-_PART = r"(?:model|llm|encoder|backbone|baseline|generator|classifier|judge|subject)s?"
-_IN_A_LIST = r"(?:[\w.+-]+(?: \[\d+\])?(?:,|,? and) ){0,6}"
-_WORK_BEFORE = re.compile(
-    r"(?:\b(?:is|are|was|were) (?:\w+ )?(?:\w+ed|sent|fed|built|run|given)(?: [\w-]+){0,5}"
-    r" (?:with|by|to|using|via|from|through|against|on top of)"
-    r"|\b(?:uses|employs|adopts|leverages|utili[sz]es|queries|prompts|invokes|calls|asks"
-    r"|fine-?tunes|relies on|powered by|we (?:had|have|let))"
-    rf"|\b{_PART}(?: (?:is|are|was|were|include)|:|,? namely|(?<=baselines),))"
-    rf" (?:the |an? )?(?:pre-?trained |frozen |fine-?tuned )?{_IN_A_LIST}$"
-)
-_WORK_AFTER = re.compile(
-    r"\S*(?: \[\d+\])?(?: model)? (?:(?:serves? |served |acts? |acted )?as (?:the|an?|our) "
-    rf"(?:\w+ ){{0,2}}{_PART}\b|(?:is|was|are|were) (?:also |then )?"
-    r"(?:used|employed|adopted|included|chosen|selected|prompted|queried|served|run)\b)"
-)
-_CHECKPOINT = re.compile(r"[\w.-]*?[- ](?:\d+(?:\.\d)?[bm]|base|large|small|turbo|\d{4})\b")
-_CITED_SUBJECT = re.compile(r"\[\d+\],? (?:\w+ly |also )?[a-z]+(?:s|ed)\b")
-_AFTER_THE_EXAMPLE_OF = re.compile(r"^(?:following|as in|in line with|similar to)\b[^,]*,")
 _PLAIN_ARCHITECTURE = re.compile(r"(?:vanilla|plain|standard|basic|naive|baseline|scratch) $")
 
 
@@ -123,18 +55,22 @@ class Verdict:
         return self.role != "coincidence" and _CLOSE[0] <= self.strength < _CLOSE[1]
 
 
-def threshold_for(document: Document) -> float:
-    """A short paper has fewer sentences in which to say what it uses, so a third less will do."""
-    if not document.page_starts:
-        return _ABSTRACT_THRESHOLD
-    return _FULL_TEXT_THRESHOLD * (2 + min(1, len(document.text) / _FULL_LENGTH)) / 3
-
-
 def judge(
-    hits: Mapping[str, Sequence[Hit]], names: Mapping[str, Name], kind: Kind, threshold: float
+    document: Document, hits: Mapping[str, Sequence[Hit]], names: Mapping[str, Name], kind: Kind
 ) -> dict[str, Verdict]:
-    weights = {name: [_weigh(hit) for hit in found] for name, found in hits.items()}
-    used = [n for n in hits if not names[n].generic and _total(hits[n], weights[n]) >= threshold]
+    threshold, setups = _threshold(document), _setups(document, kind) if hits else []
+    weights = {
+        name: [
+            weigh(hit, kind, any(low <= hit.start < high for low, high in setups)) for hit in found
+        ]
+        for name, found in hits.items()
+    }
+    totals = {name: _total(hits[name], weights[name]) for name in hits if not names[name].generic}
+    best = max(totals.values(), default=0)
+    # A paper that announces "an LLM" in its opening has one, so less will do to say which.
+    if PLAIN_STATEMENT <= best < threshold and _announces_a_class(hits, names):
+        threshold = best
+    used = [name for name, total in totals.items() if total >= threshold]
     verdicts = {}
     # Classes are weighed in the taxonomy's order, since each yields to those before it.
     for name in (name for name in names if name in hits):
@@ -144,9 +80,13 @@ def judge(
             _as_forebear(hit, weight, heirs, any(heir in used for heir in heirs))
             for hit, weight in zip(found, weights[name], strict=True)
         ]
+        if any(names[other].family == name for other in used):
+            weighed = [_as_family(weight) for weight in weighed]
         if names[name].generic:
             weighed = [_as_class(*pair, bool(used)) for pair in zip(found, weighed, strict=True)]
         strength = _total(found, weighed) / threshold
+        if names[name].generic and len(document.text) > _FULL_LENGTH:
+            strength = min(strength, _CLOSE[0]) if _is_all_talk(found, weighed) else strength
         if names[name].generic and strength >= 1:
             used.append(name)
         real = any(not hit.coincidence for hit in found)
@@ -157,6 +97,39 @@ def judge(
         )
         verdicts[name] = Verdict(role, strength, evidence)
     return verdicts
+
+
+def _threshold(document: Document) -> float:
+    """A short paper has fewer sentences in which to say what it uses, so a third less will do."""
+    if not document.page_starts:
+        return _ABSTRACT_THRESHOLD
+    return ENOUGH * (2 + min(1, len(document.text) / _FULL_LENGTH)) / 3
+
+
+def _announces_a_class(hits: Mapping[str, Sequence[Hit]], names: Mapping[str, Name]) -> bool:
+    """A Transformer may well be the paper's own, but an LLM is someone else's."""
+    return any(
+        hit.section.kind in ("title", "abstract")
+        and not (hit.coincidence or hit.spelled.lower().startswith("transformer"))
+        for name, found in hits.items()
+        if names[name].generic
+        for hit in found
+    )
+
+
+def _is_all_talk(hits: Sequence[Hit], weights: Sequence[tuple[float, str]]) -> bool:
+    """Whether no passage but the title tells of use, as in a position paper."""
+    pairs = zip(hits, weights, strict=True)
+    return all(weight < _TELLING or hit.section.kind == "title" for hit, (weight, _) in pairs)
+
+
+def _setups(document: Document, kind: Kind) -> list[tuple[int, int]]:
+    """The passages that say which models, or which data, the experiments have."""
+    return [
+        (start, min(end, start + _LONGEST_SETUP))
+        for heading, start, end in document.subsections
+        if _SETUP[kind].search(heading.lower()) and document.section_at(start).kind == "body"
+    ]
 
 
 def _role(hit: Hit, weight: float) -> Role:
@@ -172,62 +145,11 @@ def _total(hits: Sequence[Hit], weights: Sequence[tuple[float, str]]) -> float:
     return sum(sentences.values())
 
 
-def _weigh(hit: Hit) -> tuple[float, str]:
-    section = hit.section.kind
-    if hit.coincidence:
-        return 0, hit.coincidence
-    if section == "title":
-        return _FULL_TEXT_THRESHOLD, "in the title"
-    if section not in _SECTION_WEIGHTS:
-        return 0, f"in the {hit.section.heading.lower().lstrip('0123456789. ')}"
-    statement, naming = _SECTION_WEIGHTS[section]
-    # "Following Lee et al., X is used" tells of this paper, not of theirs.
-    before, after = _AFTER_THE_EXAMPLE_OF.sub("", hit.before.lower()), hit.after.lower()
-    sentence = f"{before} {after}"
-    if _PART_ONLY.match(after):
-        return 0, "only a part or a likeness of it"
-    if _TABLE_ROW.match(after):
-        return 3 * statement, "a row of results"
-    own = OWN_VOICE.search(before) or (len(before) < 60 and OWN_VOICE.search(after))
-    if own and _WRITING_AID.search(sentence):
-        return 0, "help with writing"
-    if _NOT_DONE.search(before):
-        return 0, "not done, or future work"
-    if _CONTRAST.search(before):
-        return naming / 2, "a contrast or likeness"
-    if _EXAMPLE.search(before):
-        return (statement / 2 if own else 0), "given as an example"
-    if _DIRECT_USE.search(before) and not _AS_LIKENESS.match(after):
-        return _FULL_TEXT_THRESHOLD * statement, "the authors say that they use it"
-    is_method = section in ("body", "abstract") and not _CITED_SUBJECT.search(before)
-    if is_method and (own or not _OTHERS.search(sentence)) and _is_put_to_work(before, after):
-        return _PLAIN_STATEMENT * statement, "said to be used"
-    if own and _VERB.search(sentence):
-        close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
-        return (_PLAIN_STATEMENT if close else 1) * statement, "the authors say that they use it"
-    if not own and _OTHERS.search(sentence):
-        return 0, "other people's work"
-    if section in ("body", "abstract", "conclusion") or own:
-        if _COMPARISON.search(sentence):
-            return statement, "compared in the evaluation"
-        if _PASSIVE_USE.search(sentence) or (section == "abstract" and _VERB.search(before[-40:])):
-            return statement, "said to be used"
-    if is_method and _CHECKPOINT.match(after):
-        return statement, "a particular size or version"
-    return naming, "named"
-
-
-def _is_put_to_work(before: str, after: str) -> bool:
-    if _AS_LIKENESS.match(after):
-        return False
-    return bool(_WORK_AFTER.match(after) or _WORK_BEFORE.search(before[-160:]))
-
-
 def _as_forebear(
     hit: Hit, weight: tuple[float, str], heirs: Sequence[str], heir_is_used: bool
 ) -> tuple[float, str]:
     """Explaining that CodeBERT is built on RoBERTa is no use of RoBERTa."""
-    if not heirs or not weight[0] or weight[1] == "a row of results":
+    if not heirs or not weight[0] or weight[1] == ROW:
         return weight
     sentence = f"{hit.before} {hit.after}".lower()
     about_heir = any(heir.lower() in sentence for heir in heirs) or (
@@ -235,7 +157,12 @@ def _as_forebear(
     )
     if about_heir and (_LINEAGE.search(hit.before.lower()) or _AS_DESIGN.match(hit.after)):
         return 0, "what another model is built on"
-    return (weight[0] / 2, weight[1]) if heir_is_used and weight[1] == "named" else weight
+    return (weight[0] / 2, weight[1]) if heir_is_used and weight[1] == NAMED else weight
+
+
+def _as_family(weight: tuple[float, str]) -> tuple[float, str]:
+    """Beside GPT-4, a bare "GPT" is mostly short for it."""
+    return weight if weight[1] == ROW else (weight[0] / 4, weight[1])
 
 
 def _as_class(hit: Hit, weight: tuple[float, str], has_member: bool) -> tuple[float, str]:
@@ -243,11 +170,16 @@ def _as_class(hit: Hit, weight: tuple[float, str], has_member: bool) -> tuple[fl
     if not weight[0]:
         return weight
     if not has_member:
-        # Any paper may talk of a class of models at length, so that says less than a name does.
-        is_talk = weight[1] == "named" and hit.section.kind != "abstract"
-        return (weight[0] / 2, weight[1]) if is_talk else weight
+        # Any paper may talk of a class of models at length. One that uses it can say so.
+        is_row = weight[1] == ROW and not hit.spelled.islower()
+        is_talk = hit.page and not is_row and not _AT_WORK.search(hit.before.lower())
+        return (
+            (weight[0] / (2 if hit.section.kind == "title" else 10), weight[1])
+            if is_talk
+            else weight
+        )
     if hit.spelled.lower() == "transformer":
-        if weight[1] == "a row of results":
+        if weight[1] == ROW:
             return weight
         if _PLAIN_ARCHITECTURE.search(hit.before.lower()) and hit.section.kind == "body":
             return max(weight[0], 0.7), weight[1]

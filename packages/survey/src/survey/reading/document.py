@@ -4,13 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 from survey.reading.byline import Line, find_authors, find_title
 from survey.reading.cleaning import clean_pages, plain
 from survey.reading.margins import strip_margins
 from survey.reading.records import title_key
-from survey.reading.sections import Section, find_sections
+from survey.reading.sections import Section, find_sections, find_subsections
 
 _REACH = 320  # tables and listings have no full stops, so a sentence is cut this far from its hit
 _SENTENCE_END = re.compile(
@@ -34,6 +35,10 @@ class Document:
     @property
     def first_page(self) -> str:
         return self.text[: self.page_starts[1]] if len(self.page_starts) > 1 else self.text
+
+    @cached_property
+    def subsections(self) -> list[tuple[str, int, int]]:
+        return find_subsections(self.text)
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None
@@ -110,7 +115,7 @@ def from_pages(
 def _lacks_spaces(lines: Sequence[str]) -> bool:
     """Addresses and long identifiers also have none, but they have more marks or capitals."""
     long = (line for line in lines if len(line) > 35 and line.count(" ") < len(line) / 30)
-    prose = sum(sum("a" <= c <= "z" for c in line) > 0.9 * len(line) for line in long)
+    prose = sum(sum("a" <= c <= "z" for c in line) > 0.85 * len(line) for line in long)
     return prose >= _UNSPACED_LINES
 
 

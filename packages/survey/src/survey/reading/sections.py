@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 
@@ -43,6 +44,14 @@ _UNNUMBERED = re.compile(
 _BACK_MATTER = re.compile(
     r"(?P<references>references|bibliography|literature cited)|(?P<appendix>appendix(?: \w)?)"
     r"|(?P<acknowledgments>acknowledge?ments?|declaration of .*|credit authorship.*)"
+)
+_SUBHEADING = re.compile(
+    r"""\n(?:
+      (?P<number>\d{1,2}(?:\.\d{1,2}){0,2}\.?|[A-H]\.|[IVX]{1,4}\.|\d\))[ ]
+      (?P<title>[A-Z][A-Za-z&,\ -]{3,60})(?=[\n.:])
+    | (?:•\ )?(?P<run_in>[A-Z][a-z-]{3,}(?:\ (?:and\ |&\ )?[A-Za-z-]{3,}){0,2})[.:](?=\ [A-Z(\d])
+    )""",
+    re.VERBOSE,
 )
 _ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII", "XIV"]
 
@@ -120,3 +129,16 @@ def _reads_as_heading(title: str) -> bool:
 def _kind(heading: str) -> str:
     lowered = heading.lower()
     return next((kind for kind, words in _KINDS.items() if re.search(words, lowered)), "body")
+
+
+def find_subsections(text: str) -> list[tuple[str, int, int]]:
+    """Each lesser heading, with the start and end of its text. One may run into its paragraph."""
+    found = list(_SUBHEADING.finditer(text))
+    numbered = [match.start() for match in found if match["number"]]
+    spans = []
+    for match, following in zip_longest(found, found[1:]):
+        end = following.start() if following else len(text)
+        if match["number"]:  # it holds the paragraphs with headings of their own
+            end = next((start for start in numbered if start > match.start()), len(text))
+        spans.append((match["title"] or match["run_in"], match.start() + 1, end))
+    return spans

@@ -1,0 +1,227 @@
+"""Models and datasets that no list has, told by how the paper speaks of them.
+
+This only finds names. Whether the paper uses them is weighed as for any other name.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from survey.labelling.hits import MAX_HITS, Hit, hit_at
+from survey.papers import Kind, Paper
+from survey.reading.document import Document
+from survey.reading.records import title_key
+
+_MOST_NAMES = 60  # of one kind in one paper
+_HITS_PER_SIGN = 10  # a name that is seldom spoken of as a dataset is a tool or a metric
+_WORD = r"(?:[A-Z]|[a-z]{1,4}(?=[A-Z\d]))[^\W_]*(?:[-.][^\W_]+)*\+*"
+_NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
+_CITATION = r"(?: ?\[[\d, –-]+\]| \([^()]{3,40}\d{4}\w?\))"
+_ASIDE = rf"{_CITATION}?(?: \([^()]{{1,40}}\))?{_CITATION}?"
+_JOINT = r"(?:,? and |, |; )(?:the )?"
+_LIST = rf"{_NAME}{_ASIDE}(?:{_JOINT}{_NAME}{_ASIDE}){{0,8}}"
+_ITEM = re.compile(rf"({_NAME}){_ASIDE}")
+
+_DATA = re.compile(r"(?:data ?set|benchmark|corp(?:us|ora))(s?)\b")
+# "the Owl dataset", "the Owl and Tern datasets"
+_BEFORE_DATA = re.compile(
+    rf"\b(?:[Tt]he|on|of|from|in|our|[Uu]s(?:e|ed|ing)) (?:[a-z-]+ ){{0,2}}({_LIST}) $"
+)
+# "a benchmark Owl", "two datasets, namely Owl and Tern"
+_AFTER_DATA = re.compile(
+    rf"(?: (?:for|of|in|from) [\w -]{{3,35}}(?=[,:]| \(i))?{_CITATION}?"
+    r"(?P<said>:|,? \(?(?:namely|named|called|dubbed|i\.e\.|including|such as|termed)[,:]?|,| \()?"
+    rf" ?(?:\(?[1i]\) )?(?:the )?(?P<names>{_LIST})"
+)
+# "Owl [3] is a large benchmark", "Owl, a benchmark"
+_DEFINED = re.compile(
+    rf"(?<![\w-])({_WORD}){_ASIDE}(?: is|,|:) (?:an?|the first) "
+    r"(?:(?!of |for |on |to )[\w-]+,? ){0,5}$"
+)
+_DATA_SHAPE = re.compile(r"Bench|BENCH|-bench|Eval(?![a-z])")
+_EVALUATED_ON = re.compile(
+    rf"(?:valuat|ine-?tun|rain|xperiment)\w* (?:[^\s,;]*[^\s,;.] ){{0,4}}?on (?:the )?({_LIST})"
+)
+
+_SIZE = re.compile(r"-(?:\d{1,3}(?:\.\d{1,2})?B|(?:[78]|13|34|70)b)\b")  # Lang-21b is a bug
+_MODEL_SHAPE = re.compile(r"(?:BERTa?|GPT|BART|T5|L[Ll][Aa][Mm][Aa]|former)\b")
+_MODEL = re.compile(
+    r"(?:language model|llm|pre ?trained (?:\w+ )?model)"
+    r"(?! (?:based|powered|driven|agent|serv|infer))"
+)
+_NAMED_MODEL = re.compile(rf"s?,? (?:named|called|namely|i\.e\.),? ({_LIST})")
+_OWN = re.compile(rf"e (?:propose|present|introduce)d? ({_WORD})")
+_CITED = re.compile(_CITATION)
+_TOKEN_END = re.compile(r"[^\W_]*(?:[-.][^\W_]+)*\+*")
+_VERSION = re.compile(r"[- ](?:[vV]?\d[\w.]*|[Ii]nstruct|[Cc]hat|[Bb]ase|[Ff]ull|[Ss]ubset)\b.*")
+
+_WORD_LIST = Path(__file__).parents[1] / "data" / "not_names.txt"
+_NO_NAMES = frozenset(_WORD_LIST.read_text("utf-8").partition("\n")[2].split())
+_ADJECTIVE = re.compile(r"^[A-Z][a-z]+-[a-z]+ |.*-(?:based|related|specific|level|to-\w+)$")
+_LABEL = re.compile(r"[A-Z]{1,2}-?\d{1,2}|[IVX]+|RQ.*|[vV]\d.*|(?i:data ?set).*|\w\w?")
+
+
+def propose(
+    document: Document, folded: str, kind: Kind, taken: Collection[int], ignored: Collection[str]
+) -> dict[str, list[Hit]]:
+    """New names with their hits. `taken` has the places in the text that known names cover."""
+    text = document.text.replace("\n", " ")
+    found = _datasets(text, folded) if kind == "dataset" else _models(text, folded, document.title)
+    names: dict[str, str] = {}
+    signs: Counter[str] = Counter()
+    for start, spelled in found:
+        name = _ADJECTIVE.sub("", spelled)
+        start += len(spelled) - len(name)
+        name = _VERSION.sub("", name)
+        is_known = any(place in taken for place in range(start - 2, start + len(name)))
+        if is_known or document.section_at(start).kind in ("front", "references"):
+            continue
+        if len(names) < _MOST_NAMES and _may_be_name(name) and title_key(name) not in ignored:
+            signs[names.setdefault(title_key(name), name)] += 1
+    # Owl-Java and Owl-Python are parts of Owl, and "Heart" is short for "Heart Disease".
+    whole = (
+        name
+        for name in signs
+        if not any(_is_part(name, other) or other.startswith(f"{name} ") for other in signs)
+    )
+    return {
+        name: [hit_at(document, name, start, start + len(name)) for start in starts]
+        for name in whole
+        if len(starts := _places(text, name)) <= _HITS_PER_SIGN * signs[name]
+        and not _is_shorthand(text, name)
+        and not _is_word_or_person(text, name, len(starts))
+    }
+
+
+def _is_part(name: str, whole: str) -> bool:
+    """A footnote's number, too, makes a name longer."""
+    return name.startswith(f"{whole}-") or (name[:-1] == whole and name[-1].isdigit())
+
+
+def _places(text: str, name: str) -> list[int]:
+    starts = (found.start() for found in re.finditer(rf"{re.escape(name)}(?![a-z])", text))
+    return [start for start in starts if not text[start - 1 : start].isalnum()][:MAX_HITS]
+
+
+def _is_word_or_person(text: str, name: str, hits: int) -> bool:
+    return name.istitle() and (text.count(f" {name.lower()} ") > hits or f"{name} et al" in text)
+
+
+def _is_shorthand(text: str, name: str) -> bool:
+    """As in "Defects4J (D4J)" or "code generation (CG)", but not "Mars Science Lab (MSL)"."""
+    at = text.find(f" ({name})")
+    words = text[max(0, at - 60) : max(0, at)].split()[-2:]
+    is_short = len(name) <= 6 and sum(map(str.isupper, name)) > 1
+    return is_short and bool(words) and not all(word.istitle() for word in words)
+
+
+def _may_be_name(name: str) -> bool:
+    words = re.split(r"[ -]", name.lower())
+    return len(name) <= 40 and not _LABEL.fullmatch(name) and not _NO_NAMES.issuperset(words)
+
+
+def _is_coined(name: str) -> bool:
+    """Whether it is spelled as no ordinary word is: TutorCode, JAVA250."""
+    return " " not in name and bool(re.search(r"[a-z][A-Z]|[A-Za-z]\d|[A-Z]{3}", name))
+
+
+def _items(text: str, start: int, end: int) -> list[tuple[int, str]]:
+    return [(item.start(), item[1]) for item in _ITEM.finditer(text, start, end)]
+
+
+def _datasets(text: str, folded: str) -> Iterator[tuple[int, str]]:
+    for word in _DATA.finditer(folded):
+        start, end = word.span()
+        if not text[start].islower():  # a heading, or the head of a table
+            continue
+        low, is_plural = max(0, start - 120), bool(word[1]) or word[0] == "corpora"
+        if before := _BEFORE_DATA.search(text, low, start):
+            items = _items(text, *before.span(1))
+            # "The APR datasets" are a class of datasets.
+            yield from items[-1:] if not is_plural else items if len(items) > 1 else ()
+        defined = None if is_plural else _DEFINED.search(text, low, start)
+        if defined and (_is_coined(defined[1]) or _CITED.match(text, defined.end(1))):
+            yield defined.start(1), defined[1]
+        if after := _AFTER_DATA.match(text, end):
+            items = _items(text, *after.span("names"))
+            is_introduced = len(after["said"] or "") > 2
+            for place, name in items if is_plural or after["said"] == ":" else items[:1]:
+                is_cited = _CITED.match(text, place + len(name))
+                is_clause = after["said"] == "," and not (is_plural and len(items) > 1)
+                if not is_clause and (is_cited or is_introduced or _is_coined(name)):
+                    yield place, name
+    for shape in _DATA_SHAPE.finditer(text):
+        start, name = _token_at(text, shape.start())
+        if start < shape.start() and re.fullmatch(_WORD, name):
+            yield start, name
+    for on in _EVALUATED_ON.finditer(text):
+        for place, name in _items(text, *on.span(1)):
+            is_last = re.match(r"[.,;]| and ", text[place + len(name) :][:5])
+            if _is_coined(name) and (is_last or _CITED.match(text, place + len(name))):
+                yield place, name
+
+
+def _models(text: str, folded: str, title: str) -> Iterator[tuple[int, str]]:
+    own = {title_key(name) for name in (title.partition(":")[0], *_OWN.findall(text))}
+    for start, name in _spoken_of_as_models(text, folded):
+        # The paper's own tool is no model that it uses.
+        if title_key(name) not in own:
+            yield start, name
+
+
+def _spoken_of_as_models(text: str, folded: str) -> Iterator[tuple[int, str]]:
+    for size in _SIZE.finditer(text):
+        start, name = _token_at(text, size.start())
+        if re.fullmatch(_WORD, name) and (size[0][-1] == "B" or "llm" in folded):
+            yield start, re.split(r"-\d|-(?=[a-z])", name)[0]
+    for shape in _MODEL_SHAPE.finditer(text):
+        if _is_published(text, *(token := _token_at(text, shape.start()))):
+            yield token
+    for word in _MODEL.finditer(folded):
+        if named := _NAMED_MODEL.match(text, word.end()):
+            yield from (item for item in _items(text, *named.span(1)) if _is_coined(item[1]))
+        defined = _DEFINED.search(text, max(0, word.start() - 120), word.start())
+        if not defined or text.startswith("s", word.end()) or "n-gram" in defined[0]:
+            continue
+        if _is_published(text, defined.start(1), defined[1]):
+            yield defined.start(1), defined[1]
+
+
+def _is_published(text: str, start: int, name: str) -> bool:
+    """Whether it is cited, or put to work in so many words."""
+    is_used = re.search(r"\b[Ww]e (?:use|fine-?tune|prompt)d? $", text[max(0, start - 20) : start])
+    return bool(re.fullmatch(_WORD, name) and (is_used or _CITED.match(text, start + len(name))))
+
+
+def _token_at(text: str, place: int) -> tuple[int, str]:
+    start = place
+    while start > max(0, place - 40) and (text[start - 1].isalnum() or text[start - 1] in "-."):
+        start -= 1
+    token = _TOKEN_END.match(text, start)
+    return start, token[0] if token else ""
+
+
+def with_one_spelling(papers: Sequence[Paper]) -> list[Paper]:
+    """Papers spell a new name in several ways. Give all the commonest, so that it has one row."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for name in sorted(name for paper in papers for name in paper.proposed):
+        spellings[title_key(name)][name] += 1
+    usual = {name: each.most_common(1)[0][0] for each in spellings.values() for name in each}
+
+    def respelled(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(usual.get(name, name) for name in names)
+
+    return [
+        replace(
+            paper,
+            proposed=respelled(paper.proposed),
+            models_used=respelled(paper.models_used),
+            datasets=respelled(paper.datasets),
+            evidence=tuple(replace(q, name=usual.get(q.name, q.name)) for q in paper.evidence),
+        )
+        if respelled(paper.proposed) != paper.proposed
+        else paper
+        for paper in papers
+    ]

@@ -1,0 +1,205 @@
+"""How strongly one sentence says that the paper uses a name, by its wording and its section."""
+
+import re
+
+from survey.labelling.hits import Hit
+from survey.papers import Kind
+
+ENOUGH = 3.0  # the weight of "we use X", which needs no second passage
+PLAIN_STATEMENT = 2.3  # the weight of a statement of use that is less direct than "we use X"
+_IN_SETUP = {"model": 0.75, "dataset": 1.1}
+
+# The cues that several rules tell apart.
+_OWN_USE = "the authors say that they use it"
+_IMPERSONAL_USE = "said to be used"
+_THEIRS = "other people's work"
+NAMED = "named"
+ROW = "a row of results"
+
+# How much a statement of use counts in each kind of section, and how much a bare naming does.
+_SECTION_WEIGHTS = {
+    "abstract": (1.5, 0.7),
+    "keywords": (0.0, 0.5),
+    "introduction": (1.0, 0.1),
+    "background": (0.8, 0.1),
+    "related work": (0.4, 0.0),
+    "body": (1.0, 0.4),
+    "discussion": (0.7, 0.15),
+    "conclusion": (1.0, 0.3),
+    "appendix": (0.5, 0.1),
+}
+_USING = (
+    r"us(?:e|es|ed|ing)|utili[sz]\w+|employ\w*|adopt\w*|leverag\w+|appl(?:y|ied|ies|ying)"
+    r"|fine-? ?tun\w+|(?:pre-?|re-?)?train(?:s|ed|ing)?|select\w*|cho(?:oses?|se|sen)"
+    r"|initiali[sz]\w+|buil[dt]\w*|implement\w*|evaluat\w+|compar\w+|experiment\w*"
+    r"|prompt(?:ed|ing)?|based on|adapt\w*|takes? advantage of|integrat\w+|incorporat\w+"
+    r"|f(?:eeds?|ed)|r[au]ns?|quer(?:y|ied)|rel(?:y|ies|ied)|instantiat\w+|includ(?:e|ed)"
+    r"|consider(?:ed)?|test(?:ed)?|assess\w*|investigat\w+|stud(?:y|ied)|explor\w+|propos\w+"
+    r"|present|introduce|design(?:ed)?|develop(?:ed)?|combin\w+|exploit\w*|ask(?:ed)?|collect\w*"
+    r"|extend\w*|conduct\w*|opted|examin\w+|harness\w*|benchmark(?:ed)?|analy[sz]ed?"
+)
+_VERB = re.compile(rf"\b(?:{_USING})\b")
+_DIRECT_USE = re.compile(
+    r"\bwe (?!can )(?:\w+ ){0,2}(?:used?|utili[sz]ed?|employ(?:ed)?|adopt(?:ed)?|leveraged?"
+    r"|appl(?:y|ied)|fine-? ?tuned?|train(?:ed)?|prompt(?:ed)?|select(?:ed)?|choo?se)"
+    r" (?:the |an? )?(?:pre-?trained )?$"
+    r"|\bour (?:\w+ ){1,2}(?:uses|extends|employs|fine-?tunes"
+    r"|(?:builds|relies|is based|is built) on)"
+    r" (?:the |an? )?(?:pre-?trained )?$"
+    r"|\bwe (?:also )?(?:evaluate|train|test|experiment|fine-?tune)(?:e?d)?"
+    r" (?:\S+ ){0,3}on (?:the )?$"
+)
+OWN_VOICE = re.compile(r"\b(?:we|our|this (?:paper|work|study|article|research)|the proposed)\b")
+_OTHERS = re.compile(
+    r"\bet al\b|\b(?:they|their|others|researchers|authors)\b"
+    r"|\b(?:previous|prior|existing|recent|earlier|other|several|many|some) "
+    r"(?:\w+ )?(?:works?|stud\w+|research|approaches|methods|techniques)\b|\brecently\b"
+)
+_NOT_DONE = re.compile(
+    r"\bfuture\b|\b(?:plan|intend|aimed|wanted|tried|attempted)\w* to\b|\bhope\b"
+    r"|\b(?:could|might|may|would)\b(?! like)"
+    r"|\b(?:do|did|does|have|was|were|is|are) not (?:\w+ )?"
+    r"(?:us|includ|consider|compar|evaluat|select|cho|employ|adopt|experiment)|\bexclud|\bleave\b"
+    r"|\b(?:cannot|never) \w+ (?:the |an? )?$"
+)
+_CONTRAST = re.compile(
+    r"(?:unlike|rather than|instead of|similar(?:ly)? to|inspired by|different from|as in"
+    r"|in contrast to|as opposed to|akin to|same (?:\w+ ){0,3}as|following|follow)\b[^,;]{0,45}$"
+)
+_EXAMPLE = re.compile(r"(?:such as|e\.g\.|\blike\b|for (?:example|instance))[^;)]{0,110}$")
+_WRITING_AID = re.compile(
+    r"grammar|grammatical|proofread|polish|spelling|wording|manuscript|readability of (?:the|this)"
+    r" (?:paper|text)|preparation of this|writing (?:of|assist|process)|rephras"
+)
+_PART_ONLY = re.compile(
+    r"(?:['’]s(?: default)?)?(?: \[\d+\])?[ -]?"
+    r"(?:tokeni[sz]|repositor|vocabular|paper|study|score|style|like|prompt (?:templ|struc))"
+    r"|\.(?:md|py|com|ai)\b|_[a-z]{3,}\.| ai\b"
+)
+_AS_LIKENESS = re.compile(r"['’]s |(?: \[\d+\])?(?:-based| architecture)")
+_AS_DATA = re.compile(r"(?: \[\d+\])? (?:data ?set|corpus|benchmark)\b")
+_BROUGHT_IN = re.compile(r"\S* ?(?:\[\d|\([A-Z][^()]+\d{4}\w?\)|data ?set|benchmark|corpus)")
+_RIVAL_DATA = re.compile(
+    r"(?:compared? (?:to|with)|than|versus"
+    r"|(?:existing|previous|prior) (?:\S+ ){0,3}(?:benchmark|data))"
+    r"(?:(?! on | we )[^;]){0,90}$"
+)
+_TABLE_ROW = re.compile(
+    r"\S*(?: (?![a-z]{2,} )\S+){0,3}?"
+    r"(?: \(?[+-]?\d*\.\d+[%*†↑↓)]*(?: ?± ?[\d.]+)?(?![\w.,])| \d[\d,/]*(?:%|(?= \(?\d))){2}"
+)
+_COMPARISON = re.compile(
+    r"baseline|outperform|\bcompared? (?:to|with|against)|better than|worse than|\bachiev\w+ .*\d"
+    r"|\bperforms? (?:the )?(?:best|better|worse)|\bon par\b|\bsurpass|\bablation|\d ?%"
+)
+_PASSIVE_USE = re.compile(
+    r"\b(?:is|are|was|were) (?:\w+ )?(?:used|employed|adopted|applied|fine-?tuned|selected|chosen"
+    r"|utili[sz]ed|initiali[sz]ed|prompted|evaluated|fed|built)\b"
+)
+# Methods are often told without "we". These wordings put the name itself to work.
+_PART = r"(?:model|llm|encoder|backbone|baseline|generator|classifier|judge|subject)s?"
+_LAST_ITEM = re.compile(
+    r"(?<![^ (])(?:[a-z]*[A-Z\d]|gpt)[\w.+/-]*(?: [A-Z\d][\w.+-]*){0,2}"
+    r"(?: ?\[[\d, –-]+\]| \([^()]{1,40}\)){0,2}(?:,|,? and) $"
+)
+_WORK_BEFORE = re.compile(
+    r"(?:\b(?:is|are|was|were) (?:\w+ )?(?:\w+ed|sent|fed|built|run|given|set)(?: [\w-]+){0,5}"
+    r" (?:with|by|to|using|via|from|through|against|on top of)"
+    r"|\b(?:uses|employs|adopts|leverages|utili[sz]es|queries|prompts|invokes|calls|asks"
+    r"|fine-?tunes|relies on|powered by|we (?:had|have|let))"
+    rf"|\b{_PART}(?: (?:is|are|was|were|include)|:|,? namely|(?<=baselines),))"
+    r" (?:the |an? )?(?:pre-?trained |frozen |fine-?tuned )?$"
+)
+_WORK_AFTER = re.compile(
+    r"\S*(?: \[\d+\])?(?: model)? (?:(?:serves? |served |acts? |acted )?as (?:the|an?|our) "
+    rf"(?:\w+ ){{0,2}}{_PART}\b|(?:is|was|are|were) (?:also |then )?"
+    r"(?:used|employed|adopted|included|chosen|selected|prompted|queried|served|run)\b)"
+)
+_CHECKPOINT = re.compile(r"[\w.-]*?[- ](?:\d+(?:\.\d)?[bm]|base|large|small|turbo|\d{4})\b")
+_CITED_SUBJECT = re.compile(r"\[\d+\],? (?:\w+ly |also )?[a-z]+(?:s|ed)\b")
+_AFTER_THE_EXAMPLE_OF = re.compile(r"^(?:following|as in|in line with|similar to)\b[^,]*,")
+
+
+def weigh(hit: Hit, kind: Kind, in_setup: bool) -> tuple[float, str]:
+    """Under a heading such as "Datasets", a paper lists what it uses, in whatever words."""
+    weight, cue = _weigh_wording(hit)
+    if kind == "model" and weight and _AS_DATA.match(hit.after):
+        return 0, "the name of a dataset"
+    if kind == "dataset" and weight and _RIVAL_DATA.search(hit.before.lower()):
+        return 0, "a contrast or likeness"
+    if kind == "dataset" and cue in (_OWN_USE, _IMPERSONAL_USE) and weight >= PLAIN_STATEMENT:
+        return max(weight, ENOUGH), cue
+    if not in_setup or cue not in (NAMED, _OWN_USE, _IMPERSONAL_USE, _THEIRS):
+        return weight, cue
+    # Other people made a paper's data, and it says so where it brings the data in.
+    is_theirs = cue == _THEIRS and _OTHERS.search(hit.before.lower().replace(" et al", ""))
+    if kind == "dataset" and _BROUGHT_IN.match(hit.after) and not is_theirs:
+        return ENOUGH, "cited in the set-up"
+    if cue == _THEIRS:
+        return weight, cue
+    return weight + _IN_SETUP[kind], "named in the set-up" if cue == NAMED else cue
+
+
+def _weigh_wording(hit: Hit) -> tuple[float, str]:
+    section = hit.section.kind
+    if hit.coincidence:
+        return 0, hit.coincidence
+    if section == "title":
+        return ENOUGH, "in the title"
+    if section not in _SECTION_WEIGHTS:
+        return 0, f"in the {hit.section.heading.lower().lstrip('0123456789. ')}"
+    statement, naming = _SECTION_WEIGHTS[section]
+    # "Following Lee et al., X is used" tells of this paper, not of theirs.
+    before = _AFTER_THE_EXAMPLE_OF.sub("", _before_its_list(hit.before).lower())
+    after = hit.after.lower()
+    sentence = f"{before} {after}"
+    if _PART_ONLY.match(after):
+        return 0, "only a part or a likeness of it"
+    if _TABLE_ROW.match(after):
+        return 3 * statement, ROW
+    own = OWN_VOICE.search(before) or (len(before) < 60 and OWN_VOICE.search(after))
+    if own and _WRITING_AID.search(sentence):
+        return 0, "help with writing"
+    if _NOT_DONE.search(before):
+        return 0, "not done, or future work"
+    if _CONTRAST.search(before):
+        return naming / 2, "a contrast or likeness"
+    if _EXAMPLE.search(before):
+        return (statement / 2 if own else 0), "given as an example"
+    if _DIRECT_USE.search(before) and not _AS_LIKENESS.match(after):
+        return ENOUGH * statement, _OWN_USE
+    is_method = section in ("body", "abstract") and not _CITED_SUBJECT.search(before)
+    # Nobody gives the size or the date of a model that they only tell of.
+    plain = ENOUGH if _CHECKPOINT.match(after) else PLAIN_STATEMENT
+    clause = f"{before} {after.partition(', ')[0]}"
+    if is_method and (own or not _OTHERS.search(clause)) and _is_put_to_work(before, after):
+        return plain * statement, _IMPERSONAL_USE
+    if own and _VERB.search(sentence):
+        close = _VERB.search(before[-90:]) and len(before) - own.end() < 200
+        return (plain if close else 1) * statement, _OWN_USE
+    if not own and _OTHERS.search(sentence):
+        return 0, _THEIRS
+    if section in ("body", "abstract", "conclusion") or own:
+        if _COMPARISON.search(sentence):
+            return statement, "compared in the evaluation"
+        if _PASSIVE_USE.search(sentence) or (section == "abstract" and _VERB.search(before[-40:])):
+            return statement, _IMPERSONAL_USE
+    if is_method and _CHECKPOINT.match(after):
+        return statement, "a particular size or version"
+    return naming, NAMED
+
+
+def _before_its_list(before: str) -> str:
+    """What is said of the first name in "A (7B) [1], B [2] and C" is said of all."""
+    while before.endswith((", ", "and ")):
+        item = _LAST_ITEM.search(before, max(0, len(before) - 90))
+        if not item or item.start() == 0:
+            break
+        before = before[: item.start()]
+    return before
+
+
+def _is_put_to_work(before: str, after: str) -> bool:
+    if _AS_LIKENESS.match(after):
+        return False
+    return bool(_WORK_AFTER.match(after) or _WORK_BEFORE.search(before[-160:]))

@@ -1,0 +1,139 @@
+"""Wordings, names and topics that no list has. Each holds in an abstract and in a long paper."""
+
+import pytest
+
+import survey
+from survey.reading.document import from_abstract
+from tests.survey.pdfs import write_pdf
+from tests.survey.test_labels import screen, screener
+
+FILLER = "Each program is checked.\r\n" * 900
+
+
+@pytest.fixture(params=["abstract", "short paper", "long paper"])
+def labels_of(request):
+    if request.param == "abstract":
+        return lambda text: screener().screen(from_abstract("A Study of Software", text))
+    return lambda text: screen(approach=text, related=FILLER * (request.param == "long paper"))
+
+
+@pytest.mark.parametrize(
+    ("text", "used"),
+    [
+        (
+            "We use GPT-4o (G), Qwen2.5-Coder (Q) and CodeLlama (C) as our language models.",
+            {"GPT-4o", "Qwen2.5-Coder", "CodeLlama"},
+        ),
+        (
+            "We fine-tune CodeT5 [3], PLBART (Ahmad et al., 2021), and UniXcoder.",
+            {"CodeT5", "PLBART", "UniXcoder"},
+        ),
+        (
+            "The default LLM is set to gpt-3.5-turbo, given its popularity in recent research [3].",
+            {"GPT-3.5"},
+        ),
+        (
+            "Our network extends the Transformer model [4] with attention over call graphs.",
+            {"Transformer"},
+        ),
+        ("Our tool builds on CodeBERT.", {"CodeBERT"}),
+        ("We use the Talk-GPT dataset.", set()),
+        ("We aimed to use Llama 3, but it failed.", set()),
+        ("We tried to fine-tune CodeT5, which ran out of memory.", set()),
+        ("We use CodeT5 but could not run PLBART.", {"CodeT5"}),
+        ("We use the limited local memory (LLM) of each core. We train the LLM.", set()),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_wordings(labels_of, text, used):
+    assert set(labels_of(text).models_used) == used
+
+
+@pytest.mark.parametrize(
+    ("text", "models", "datasets"),
+    [
+        ("We fine-tune Heron-7B on MarshBench.", {"Heron"}, {"MarshBench"}),
+        ("We use OwlBERT [3]. We evaluate it on the Tern dataset.", {"OwlBERT"}, {"Tern"}),
+        ("We use the Heart Beat and Vul9 datasets.", set(), {"Heart Beat", "Vul9"}),
+        ("We use two benchmarks, namely Tern [1] and Plover [2].", set(), {"Tern", "Plover"}),
+        ("We use FixPairs [3]. FixPairs [3] is a large dataset of fixes.", set(), {"FixPairs"}),
+        ("We use the Java dataset. We use the APR datasets. We train on GPUs.", set(), set()),
+        ("We use the code generation (CGN) task. We use the CGN dataset.", set(), set()),
+        ("We propose OwlBERT. We use OwlBERT [3] on bug Lang-21b.", set(), set()),
+        ("Lee et al. fine-tune Heron-7B on MarshBench.", set(), set()),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_new_names_are_counted_and_marked(labels_of, text, models, datasets):
+    labels = labels_of(text)
+    assert (set(labels.models_used), set(labels.datasets)) == (models, datasets)
+    assert set(labels.proposed) == models | datasets <= {q.name for q in labels.evidence}
+    assert not models or (labels.status, "status" in labels.close_calls) == ("included", True)
+
+
+def test_the_set_up_lists_what_a_paper_uses():
+    row = "Task Size\r\nClones BigCloneBench [60] 100k"
+    assert screen(approach=f"2.1 Datasets\r\n{row}").datasets == ("BigCloneBench",)
+    assert screen(approach=f"2.1 Problem\r\n{row}").datasets == ()
+
+
+def test_keywords_take_the_place_of_proposed_models():
+    labels = screen("CodeT5", approach="We fine-tune Heron-7B on MarshBench.")
+    assert (labels.status, labels.proposed) == ("excluded", ("MarshBench",))
+
+
+def test_a_proposed_name_has_one_spelling_and_can_be_removed(write):
+    names = ["Marsh-Bench", "MarshBench", "MarshBench"]
+    rows = "".join(f"Bugs {i},We evaluate BERT on {name}.\n" for i, name in enumerate(names))
+    export = write("a.csv", f"title,abstract\n{rows}")
+    assert {paper.datasets for paper in survey.count(export).papers} == {("MarshBench",)}
+    changes = write("t.toml", "[datasets]\nMarshBench = { remove = true }")
+    assert {paper.datasets for paper in survey.count(export, taxonomy=changes).papers} == {()}
+
+
+def test_a_record_that_may_use_a_model_is_not_dropped_in_silence(labels_of):
+    labels = labels_of("We build a generative AI chatbot for software project managers.")
+    assert "generative ai" in labels.close_calls["status"]
+    assert not labels_of("We interview software project managers.").close_calls
+
+
+@pytest.mark.parametrize(
+    ("title", "abstract"),
+    [
+        ("Feeding Trees to Transformers", ""),
+        ("Better Code Search", ""),
+        ("Better Code Search", "Models such as CodeBERT are slow."),
+        ("Better Code Search", "A neural network ranks the snippets."),
+    ],
+)
+def test_titles_and_abstracts_that_leave_it_open(title, abstract):
+    assert "status" in screener().screen(from_abstract(title, abstract)).close_calls
+
+
+@pytest.mark.parametrize(
+    "abstract",
+    [
+        "We fine-tune BART to paraphrase sentences, and test it on news. Our code is available. ",
+        "We prompt GPT-4 with puzzles in logic programming, by careful prompt engineering. ",
+    ],
+)
+def test_other_fields_are_excluded(abstract):
+    labels = screener().screen(from_abstract("Adversarial Examples for Readers", abstract * 5))
+    assert labels.reason == "not about software engineering"
+
+
+def test_a_long_paper_of_another_field_needs_more_than_one_word_of_ours():
+    text = f"We fine-tune BART. Our software is free.\r\n{'Words are swapped. ' * 1200}"
+    assert screen(title="Paraphrases", approach=text).reason == "not about software engineering"
+
+
+def test_an_llm_before_there_were_any(write):
+    export = write("a.csv", "title,year\nCompiling for LLM Cores,2010\nAn LLM as Compiler,2024\n")
+    found = {paper.year: paper.status for paper in survey.count(export).papers}
+    assert found == {2010: "excluded", 2024: "included"}
+
+
+def test_a_page_without_spaces_is_a_close_call(tmp_path):
+    lost = "Wefine-tuneCodeT5onsourcecodeandevaluateitonmethods.\n" * 3
+    (paper,) = survey.count(write_pdf(tmp_path / "a.pdf", "1 Introduction\nHello.", lost)).papers
+    assert "run together on page 2" in paper.close_calls["status"]
