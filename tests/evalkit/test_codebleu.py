@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalkit import EvalError
+from evalkit.metrics.code.parsing import new_parser
 from evalkit.metrics.codebleu.comments import strip_c_like
 from evalkit.metrics.codebleu.languages import LANGUAGES
-from evalkit.metrics.codebleu.structure import analyse, new_parser
+from evalkit.metrics.codebleu.structure import analyse
 from tests.evalkit.rows import one
 
 PROGRAMS = {
@@ -40,7 +41,7 @@ PROGRAMS = {
 
 
 def structure(code, language):
-    return analyse(code, LANGUAGES[language], new_parser(LANGUAGES[language]))
+    return analyse(code, LANGUAGES[language], new_parser(language))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_the_language_is_needed_and_signed():
 def test_damaged_code_is_matched_as_by_s_expressions(language, place, length, junk):
     def printed(code):
         code = LANGUAGES[language].strip_comments(code.strip())
-        nodes = [new_parser(LANGUAGES[language]).parse(code.encode()).root_node]
+        nodes = [new_parser(language).parse(code.encode()).root_node]
         for node in nodes:
             nodes += [child for child in node.children if child.children]
         return list(map(str, nodes))
@@ -128,5 +129,5 @@ def test_comments_are_removed_as_defined(code):
 def test_long_code_read_in_pieces_has_the_same_structure(language, monkeypatch):
     code = "\n".join([PROGRAMS[language].replace("f(", "é_é(")] * 12)
     in_pieces = structure(code, language)
-    monkeypatch.setattr("evalkit.metrics.codebleu.structure._ALWAYS_QUICK", 10**6)
+    monkeypatch.setattr("evalkit.metrics.code.parsing._ALWAYS_QUICK", 10**6)
     assert in_pieces == structure(code, language)

@@ -8,7 +8,7 @@ _MARK = re.compile(r"[^\w\s]")
 _PLAIN_BYTES = f"{string.ascii_letters}{string.digits}_{string.whitespace}".encode()
 _TEXTS_AT_ONCE = 256
 _SUMMARY_WITHOUT_UNDERSCORE = re.compile(r"[^\W_]+|\S")
-_CODE = re.compile(
+_PIECE = re.compile(
     r"""
       <S2SV_\w+>                                        # a tag of the repair format
     | (?<!\\) (?: "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' )   # an escaped quote opens nothing
@@ -40,9 +40,9 @@ def bleu_tokens(text: str) -> list[str]:
     return _SUMMARY_WITHOUT_UNDERSCORE.findall(text.lower())
 
 
-def code_tokens(text: str) -> list[str]:
-    """Tokens of a C-like language, so that layout is ignored and `a ++` is not `a + +`."""
-    return _CODE.findall(text)
+def length_tokens(text: str) -> list[str]:
+    """Words, literals and operators, by which the length of code or prose is counted."""
+    return _PIECE.findall(text)
 
 
 def search_words(text: str) -> list[str]:

@@ -31,10 +31,11 @@ _BUILT_IN = {
         Metric("bleu-smoothed", _of_texts(overlap.bleu_smoothed)),
         Metric("bleu-corpus", _of_texts(overlap.bleu_corpus)),
         Metric("rouge-l", _of_texts(overlap.rouge_l)),
-        Metric("exact-match", _of_texts(exact.exact_match)),
+        Metric("exact-match", _of_texts(exact.exact_match), options=("language",)),
         Metric("meteor", _of_texts(meteor.meteor), options=("paraphrases",)),
         Metric("codebleu", _of_texts(codebleu.codebleu), options=("language",)),
-        Metric("accuracy@K", exact.accuracy_at, version=2),
+        Metric("accuracy@K", exact.accuracy_at, options=("language",), version=2),
+        Metric("ast-match@K", exact.ast_match_at, options=("language",)),
         *(
             Metric(name, partial(labels.classification, name), ("classification",))
             for name in ("accuracy", "precision", "recall", "f1", "mcc")

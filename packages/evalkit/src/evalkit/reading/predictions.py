@@ -1,23 +1,21 @@
 """Reading a system's output, and matching it with the references."""
 
-import ast
 import json
 import math
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from evalkit.errors import EvalError
 from evalkit.reading import fields as known
-from evalkit.reading.fields import TEXT, Identified
+from evalkit.reading.fields import TEXT, Identified, Wanted
 from evalkit.reading.layouts import read_records
+from evalkit.reading.tables import literal_list
 from evalkit.records import Prediction, Row, check_outputs, join, place_unanswered
 
 FORMAT = 1  # of the predictions that `se` writes, as their manifest gives it
 _BESIDE_A_TEXT = {TEXT, "score", "complete", "unnamed"}
-_LONGEST_LIST = 1_000_000  # characters; Python's parser takes some hundred bytes for each
 
 
 def read_predictions(
@@ -42,12 +40,15 @@ def read_predictions(
             f"An example needs at least one candidate, not {candidates}.", setting="candidates"
         )
     names = known.named(column, (*known.PREDICTION, *known.PROBABILITY, TEXT, "rank"))
-    layout, records = read_records(path, format, names)
+    layout, records = read_records(path, format, Wanted(names, known.named(id_column, known.ID)))
     rows = list(known.identified(path, records, id_column))
     if not rows:
         raise EvalError(f"{path} has no predictions.")
     ids, rows = _ids(path, rows, references, candidates)
     values = [_candidates(path, row, names) for row in rows]
+    key = known.first(rows[0].fields, names)
+    if key and not column and len(rows[0].fields) > 1 and all(own == [None] for own in values):
+        raise known.no_values(str(path), key, "null in every row", rows[0].fields)
     if layout == "csv":
         values = _lists_in_cells(values) or values
     if len(rows) > len(ids):
@@ -62,7 +63,7 @@ def read_predictions(
             check_outputs(predictions[-1])
             predictions[-1] = cast(Prediction, place_unanswered(predictions[-1]))
         except EvalError as error:
-            raise error.at(f"{path}, line {row.line}") from None
+            raise error.at(f"{path}, {row.place}") from None
     if references is not None:
         try:
             join(predictions, references)
@@ -109,7 +110,7 @@ def _without_padding(
     filled = [row for row in rows if any(str(value).strip() for value in row.fields.values())]
     if len(filled) == wanted:
         return filled
-    if len(rows) >= wanted and (not filled or filled[-1].line <= rows[wanted - 1].line):
+    if len(rows) >= wanted and (not filled or filled[-1].place <= rows[wanted - 1].place):
         return rows[:wanted]
     advice = f"it needs exactly {candidates} for each, in the references' order"
     if divides := examples and len(rows) % examples == 0:
@@ -153,9 +154,9 @@ def _ids_from_urls(path: Path, rows: list[Identified], references: Sequence[Row]
 
 
 def _candidates(path: Path, row: Identified, names: Sequence[str]) -> list[Any]:
-    line, _, fields = row
+    place, _, fields = row
     if present := [name for name in names if name in fields and name != "rank"]:
-        known.refuse_rivals(path, line, present)
+        known.refuse_rivals(path, place, present)
         value = fields[present[0]]
         value = known.joined(value) if present[0].endswith("tokens") else value
         if isinstance(value, list):
@@ -165,7 +166,7 @@ def _candidates(path: Path, row: Identified, names: Sequence[str]) -> list[Any]:
         if present[0] != TEXT or names == (TEXT,) or fields.keys() <= _BESIDE_A_TEXT:
             return [value]
         raise EvalError(
-            f"{path}, line {line}: beside other columns, {TEXT!r} could be the input as well as "
+            f"{path}, {place}: beside other columns, {TEXT!r} could be the input as well as "
             "the prediction. Say which column to read.",
             setting="column",
         )
@@ -176,23 +177,19 @@ def _candidates(path: Path, row: Identified, names: Sequence[str]) -> list[Any]:
         if (match := re.fullmatch(r"(.*?)_?(\d{1,9})", name)) and match[1] in names
     }
     if not numbered:
-        known.required(path, line, fields, names)
+        known.required(path, place, fields, names)
     return [numbered[place] for place in sorted(numbered)]
 
 
 def _lists_in_cells(values: list[list[Any]]) -> list[list[Any]] | None:
-    """A data frame saves a column of candidates as `['a', 'b']`, in every row."""
+    """A data frame saves a column of ranked ids or of outputs as a list in every row."""
     lists = []
     for own in values:
         cell = own[0].strip() if len(own) == 1 and isinstance(own[0], str) else ""
-        if not cell.startswith("[") or len(cell) > _LONGEST_LIST:
+        if (found := literal_list(cell)) is None:
             return None
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                lists.append(ast.literal_eval(cell))
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return None
-    return lists if all(isinstance(own, list) for own in lists) else None
+        lists.append(found)
+    return lists
 
 
 def _prediction(id_: str, values: list[Any], fields: Mapping[str, Any]) -> Prediction:

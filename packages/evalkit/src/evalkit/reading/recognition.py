@@ -11,6 +11,8 @@ _ID_AND_TAB = re.compile(r' *"?\w\S* *\t')
 _NUMBER_AND_OTHER_SEPARATOR = re.compile(r' *"?(\d+)"?(?:[,;|]| +\S)')
 _QUOTED_CELL = r'"(?:[^"]++|"")*+"'
 _QUOTED_OR_PLAIN_CELLS = re.compile(rf'(?:(?:{_QUOTED_CELL}|[^"\t\n]*+)(?:[\t\n]|\Z))*+')
+_WHOLE_QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED_CELL}(?![^\t\n])")
+_QUOTED_OR_UNQUOTED_CELLS = re.compile(rf'(?:(?:{_QUOTED_CELL}|(?!")[^\t\n]*+)(?:[\t\n]|\Z))*+')
 
 
 def recognise(path: Path, suffix: str, head: Sequence[str], names: Collection[str]) -> str:
@@ -56,7 +58,7 @@ def _has_header(head: Sequence[str], names: Collection[str]) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip().strip('"') for cell in line[:100_000].split(separator)]
+    return [cell.strip().strip('"') for cell in line.split(separator)]
 
 
 def find_header(head: Sequence[str], names: Collection[str]) -> tuple[int, str] | None:
@@ -70,6 +72,23 @@ def find_header(head: Sequence[str], names: Collection[str]) -> tuple[int, str] 
                     return place, separator
                 alone = alone or (place, next((s for s in "\t;|" if s in line), ","))
     return alone
+
+
+def quotes_are_text(lines: Sequence[str], row: str) -> bool:
+    """Whether taking quotes for quoting would fail, or join lines that each match `row`."""
+    text = "".join(lines)
+    if '"' not in text:
+        return False
+    if not _QUOTED_OR_UNQUOTED_CELLS.fullmatch(text):
+        return all(re.fullmatch(row, line.rstrip("\n")) for line in lines if line.strip())
+    joined = []
+    for cell in _WHOLE_QUOTED_CELL.finditer(text):
+        if "\n" in cell[0]:
+            start, end = text.rfind("\n", 0, cell.start()) + 1, text.find("\n", cell.end())
+            joined += text[start : end if end >= 0 else None].split("\n")
+        elif '""' in cell[0].strip('"'):
+            return False  # only a program that quotes doubles them
+    return bool(joined) and all(re.fullmatch(row, line) for line in joined if line.strip())
 
 
 def is_quoted(path: Path, text: str) -> bool:

@@ -6,12 +6,13 @@ from typing import Any
 
 from evalkit.errors import EvalError
 from evalkit.reading import fields as known
-from evalkit.reading.fields import TEXT, field_name, first, joined, named, required
+from evalkit.reading.fields import TEXT, Place, Wanted, field_name, first, joined, named, required
 from evalkit.reading.layouts import read_records
 from evalkit.records import Example
 from evalkit.tasks import is_ranking
 
 _LONGEST_META_TEXT = 500
+_MOSTLY_FILLED = 20  # among fewer lines for each blank one, blank lines may be spacing
 
 
 def read_references(
@@ -22,12 +23,13 @@ def read_references(
     column: str | None = None,
     id_column: str | None = None,
     input_column: str | None = None,
+    split: str | None = None,
 ) -> list[Example]:
-    """Read examples from JSON Lines, a table, `id<TAB>text` lines or one text a line.
+    """Read examples from JSON, a table, Parquet, `id<TAB>text` lines or one text a line.
 
     `format` (jsonl, csv, tsv or lines) and the columns are recognised unless given. Rows without
-    ids are numbered from 0. `task`, a name or a kind, tells which way round CodeSearchNet's
-    fields are meant.
+    ids are numbered from 0. `task`, a name or a kind, tells which way round CodeSearchNet's fields
+    are meant. `split` chooses within a folder of Parquet files or one that `save_to_disk` wrote.
     """
     return list(
         stream_references(
@@ -37,6 +39,7 @@ def read_references(
             column=column,
             id_column=id_column,
             input_column=input_column,
+            split=split,
         )
     )
 
@@ -49,6 +52,7 @@ def stream_references(
     column: str | None = None,
     id_column: str | None = None,
     input_column: str | None = None,
+    split: str | None = None,
 ) -> Iterator[Example]:
     """As `read_references`, one example at a time, for training sets."""
     path = Path(path)
@@ -56,30 +60,30 @@ def stream_references(
     answer, question = (known.CODE, known.DOCSTRING) if search else (known.DOCSTRING, known.CODE)
     targets = named(column, (*known.TARGET, *answer, TEXT))
     inputs = named(input_column, (*known.INPUT, *question))
-    layout, records = read_records(path, format, targets)
-    position = 0
-    blank_lines: list[int] = []
-    for line, id_, fields in known.identified(path, records, id_column):
-        key = required(path, line, fields, targets)
-        known.refuse_rivals(path, line, [name for name in targets if name in fields])
-        value = _target(path, line, key, fields.pop(key))
+    layout, records = read_records(
+        path, format, Wanted(targets, named(id_column, known.ID), inputs), split
+    )
+    position = answered = 0
+    blank_lines: list[Place] = []
+    empty: list[Place] = []
+    for place, id_, fields in known.identified(path, records, id_column):
+        key = required(path, place, fields, targets)
+        known.refuse_rivals(path, place, [name for name in targets if name in fields])
+        value = _target(path, place, key, fields)
+        others = list(fields)
+        answered += bool(str(value).strip())
         if id_ is None and not fields and not str(value).strip():
-            blank_lines.append(line)
+            blank_lines.append(place)
             continue
-        if blank_lines and format != "lines":
-            raise EvalError(
-                f"{path}, line {blank_lines[0]}: a blank line among references that have no ids. "
-                "Remove it or, if it is an empty reference, give the file's format as 'lines'.",
-                setting="format",
-            )
-        while blank_lines:
-            blank_lines.pop()
+        for blank in blank_lines:
+            empty.append(blank)
             yield {"id": str(position), "input": "", "target": ""}
             position += 1
+        blank_lines.clear()
         if layout == "lines" and not format and not position:
-            _refuse_header(path, line, str(value))
+            _refuse_header(path, place, str(value))
         source = (
-            required(path, line, fields, inputs, "input_column")
+            required(path, place, fields, inputs, "input_column")
             if input_column
             else first(fields, inputs)
         )
@@ -94,24 +98,35 @@ def stream_references(
         yield example
     if not position:
         raise EvalError(f"{path} has no references.")
+    if not answered and others and not column and not search:
+        raise known.no_values(str(path), key, "empty in every row", others)
+    if len(empty) * _MOSTLY_FILLED > position and format != "lines":
+        raise EvalError(
+            f"{path}, {empty[0]}: a blank line among references that have no ids. Remove it or, "
+            "if it is an empty reference, give the file's format as 'lines'.",
+            setting="format",
+        )
 
 
-def _target(path: Path, line: int, key: str, value: Any) -> str | int:
+def _target(path: Path, place: Place, key: str, fields: dict[str, Any]) -> str | int:
     """A list under any other name could as well be several references as one in tokens."""
+    value = fields.pop(key)
+    if value is None or value != value:
+        raise known.no_values(f"{path}, {place}", key, "null", fields)
     if isinstance(value, list) and (key.endswith("tokens") or len(value) == 1):
         value = joined(value)
-    if not isinstance(value, str | int | float) or value != value:
+    if not isinstance(value, str | int | float):
         raise EvalError(
-            f"{path}, line {line}: {key!r} must be one text or label. Several references for one "
+            f"{path}, {place}: {key!r} must be one text or label. Several references for one "
             "example are not supported; a list of tokens needs a name that ends in 'tokens'."
         )
     return value if isinstance(value, str) else known.plain_number(value)
 
 
-def _refuse_header(path: Path, line: int, text: str) -> None:
+def _refuse_header(path: Path, place: Place, text: str) -> None:
     if field_name(text[:100]).removesuffix("s") in known.TARGET:
         raise EvalError(
-            f"{path}, line {line}: {text!r} could be a header or a reference. Give the file's "
+            f"{path}, {place}: {text!r} could be a header or a reference. Give the file's "
             "format as 'csv' for the one, or 'lines' for the other.",
             setting="format",
         )

@@ -11,7 +11,7 @@ from evalkit.errors import EvalError
 from evalkit.records import Row, by_id, listing
 from evalkit.scores import Score
 from evalkit.statistics.intervals import interval, seeds_of
-from evalkit.tokens import code_tokens
+from evalkit.tokens import length_tokens
 
 _UNKNOWN = "unknown"
 _LENGTH_GROUPS = 5
@@ -83,7 +83,7 @@ def _names(value: Any) -> set[str]:
 
 def _by_length(rows: dict[str, Row], edges: Sequence[int] | None) -> dict[str, list[str]]:
     side = "input" if any(row.get("input") for row in rows.values()) else "target"
-    lengths = {id_: len(code_tokens(str(row.get(side, "")))) for id_, row in rows.items()}
+    lengths = {id_: len(length_tokens(str(row.get(side, "")))) for id_, row in rows.items()}
     ordered = sorted(lengths.values())
     if edges is None:
         shares = range(1, _LENGTH_GROUPS)

@@ -9,7 +9,7 @@ from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, empty_warnings, first_texts, mean_of
 from evalkit.metrics.table import find_metric
 from evalkit.records import Row, candidates, texts
-from evalkit.tokens import code_tokens
+from evalkit.tokens import length_tokens
 
 
 def _accuracy_1(predictions: Sequence[Row], references: Sequence[Row], k: int) -> Counts:
@@ -22,7 +22,7 @@ def _accuracy_1(predictions: Sequence[Row], references: Sequence[Row], k: int) -
         )
         characters = "".join(reference.split())
         alike = [text for text in given if "".join(text.split()) == characters]
-        right.append(any(code_tokens(text) == code_tokens(reference) for text in alike))
+        right.append(any(length_tokens(text) == length_tokens(reference) for text in alike))
     warnings = empty_warnings(predicted, wanted)
     return mean_of(right, "variant:any-of-first-k|tok:code", binary=True, warnings=warnings)
 

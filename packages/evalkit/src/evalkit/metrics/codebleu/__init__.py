@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 
-from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, Floats, empty_warnings, ratio
+from evalkit.metrics.code.parsing import check_language, new_parser, parser_signature
 from evalkit.metrics.codebleu.languages import LANGUAGES, Language
-from evalkit.metrics.codebleu.structure import analyse, new_parser
+from evalkit.metrics.codebleu.structure import analyse
 from evalkit.metrics.ngrams import ngram_counts, ngram_totals
 from evalkit.metrics.overlap import brevity_penalty, geometric_mean
 
@@ -24,19 +23,13 @@ _NO_MATCH = 0.1  # stands in for the matches of an order that has none
 
 
 def codebleu(predicted: Sequence[str], wanted: Sequence[str], language: str | None) -> Counts:
-    name = (language or "").strip().lower()
-    if name not in LANGUAGES:
-        given = f"cannot read {language!r}" if language else "needs the code's language"
-        raise EvalError(
-            f"CodeBLEU {given}. Choose from: {', '.join(LANGUAGES)}.", setting="language"
-        )
+    name = check_language(language, "CodeBLEU")
     chosen = LANGUAGES[name]
-    structure, warnings = _structure_counts(predicted, wanted, chosen)
+    structure, warnings = _structure_counts(predicted, wanted, name)
     return Counts(
         np.hstack([_token_counts(predicted, wanted, chosen), structure]),
         _codebleu,
-        f"variant:first-seen-order|tok:whitespace|lang:{name}|grammar:{version(chosen.grammar)}"
-        f"|tree-sitter:{version('tree-sitter')}{chosen.signature}",
+        f"variant:first-seen-order|tok:whitespace|{parser_signature(name)}{chosen.signature}",
         warnings=[*empty_warnings(predicted, wanted), *warnings],
         parts=_parts,
     )
@@ -62,9 +55,9 @@ def _token_counts(predicted: Sequence[str], wanted: Sequence[str], language: Lan
 
 
 def _structure_counts(
-    predicted: Sequence[str], wanted: Sequence[str], language: Language
+    predicted: Sequence[str], wanted: Sequence[str], name: str
 ) -> tuple[Floats, list[str]]:
-    parser = new_parser(language)
+    language, parser = LANGUAGES[name], new_parser(name)
     rows = []
     broken = too_complex = 0
     for prediction, reference in zip(predicted, wanted, strict=True):

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 # Python 3.12 replaced the tokenizer, and the two give up on different broken programs.
 PYTHON_TOKENIZER = "3.11" if sys.version_info < (3, 12) else "3.12"
 
-MAX_PYTHON_LINE = 10_000  # the tokenizer's time can grow with the square of a line's length
-
 _OPENER = re.compile(r"""//|/\*|['"]""")
 _WHOLE = {
     "//": re.compile(r"//[^\n]*"),
@@ -39,8 +37,6 @@ def strip_c_like(code: str) -> str:
 
 def strip_python(code: str) -> str:
     """Docstrings go too. Code that cannot be tokenized stays as it is."""
-    if max(map(len, code.split("\n"))) > MAX_PYTHON_LINE:
-        return code
     pieces = []
     previous, (last_line, last_column) = tokenize.INDENT, (0, 0)
     try:

@@ -9,7 +9,6 @@ from evalkit.metrics.codebleu.flow import Rule
 
 @dataclass(frozen=True)
 class Language:
-    grammar: str  # the module, which also names the distribution
     keywords: str
     strip_comments: Callable[[str], str]
     rules: Mapping[str, Rule]
@@ -19,7 +18,6 @@ class Language:
 
 LANGUAGES = {
     "java": Language(
-        "tree_sitter_java",
         """abstract assert boolean break byte case catch char class const continue default do double
         else enum extends final finally float for goto if implements import instanceof int interface
         long native new package private protected public return short static strictfp super switch
@@ -28,7 +26,6 @@ LANGUAGES = {
         rules.JAVA,
     ),
     "c": Language(
-        "tree_sitter_c",
         """_Packed auto break case char const continue default do double else enum extern float for
         goto if int long register return short signed sizeof static struct switch typedef union
         unsigned void volatile while""",
@@ -36,7 +33,6 @@ LANGUAGES = {
         rules.C,
     ),
     "python": Language(
-        "tree_sitter_python",
         """False None True and as assert async await break case class continue def del elif else
         except finally for from global if import in is lambda match nonlocal not or pass raise
         return try type while with yield""",

@@ -1,0 +1,1 @@
+"""When two pieces of code are the same: by their tokens, or by their syntax trees."""

@@ -1,0 +1,55 @@
+"""Parsing with tree-sitter, under one limit on length and one on time."""
+
+import time
+from importlib import import_module
+from importlib.metadata import version
+
+import tree_sitter
+
+from evalkit.errors import EvalError
+
+LANGUAGES = ("java", "c", "python")
+MAX_PARSED_LENGTH = 200_000
+MAX_PARSING_SECONDS = 10
+
+_ALWAYS_QUICK = 2000  # bytes
+_CHUNK = 256
+
+
+def check_language(language: str | None, metric: str) -> str:
+    name = (language or "").strip().lower()
+    if name not in LANGUAGES:
+        given = f"cannot read {language!r}" if language else "needs the code's language"
+        raise EvalError(
+            f"{metric} {given}. Choose from: {', '.join(LANGUAGES)}.", setting="language"
+        )
+    return name
+
+
+def parser_signature(language: str) -> str:
+    grammar, parser = version(f"tree_sitter_{language}"), version("tree-sitter")
+    return f"lang:{language}|grammar:{grammar}|tree-sitter:{parser}"
+
+
+def new_parser(language: str) -> tree_sitter.Parser:
+    grammar = import_module(f"tree_sitter_{language}")
+    return tree_sitter.Parser(tree_sitter.Language(grammar.language()))
+
+
+def parse(code: str, parser: tree_sitter.Parser) -> tree_sitter.Node:
+    """Recovering from thousands of errors can take hours. A clock may refuse, but never score."""
+    source = code.encode(errors="replace")
+    if len(source) <= _ALWAYS_QUICK:
+        return parser.parse(source).root_node
+    deadline = time.thread_time() + MAX_PARSING_SECONDS
+
+    def read(start: int, _: object) -> bytes:
+        return source[start : start + _CHUNK] if time.thread_time() < deadline else b""
+
+    root = parser.parse(read).root_node
+    if time.thread_time() >= deadline:
+        raise EvalError(
+            f"The code that begins {code[:60]!r} takes over {MAX_PARSING_SECONDS} seconds to "
+            "parse, which is the limit. Shorten it, or use another metric."
+        )
+    return root

@@ -1,0 +1,74 @@
+"""Syntax trees without the spellings that change nothing: spare brackets, commas and quotes."""
+
+import re
+import textwrap
+
+from tree_sitter import Node, Parser
+
+from evalkit.metrics.code.parsing import MAX_PARSED_LENGTH, parse
+
+_LITERALS = {"string", "string_literal", "char_literal", "character_literal"}
+_WITH_BODIES = {
+    *("if_statement", "else_clause", "while_statement", "do_statement", "for_statement"),
+    "enhanced_for_statement",
+}
+_MAY_END_IN_COMMA = {
+    *("list", "set", "dictionary", "tuple", "argument_list", "parameters"),
+    *("array_initializer", "initializer_list"),
+}
+_PYTHON_STRING = re.compile(rb"""(\w*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
+
+
+def syntax_tree(code: str, language: str, parser: Parser) -> list[object] | None:
+    """The tree's nodes in order, each with its number of children. None if it has errors."""
+    if len(code) > MAX_PARSED_LENGTH:
+        return None
+    forms = [textwrap.dedent(code) if language == "python" else code]
+    if language == "java":
+        forms.append(f"class C {{\n{code}\n}}")  # a constructor parses only within a class
+    for form in forms:
+        if not (root := parse(form, parser)).has_error:
+            return _flatten(root, form.encode(errors="replace"))
+    return None
+
+
+def _flatten(root: Node, source: bytes) -> list[object]:
+    nodes: list[object] = []
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.type in _LITERALS or not node.child_count:
+            text = source[node.start_byte : node.end_byte]
+            string = _PYTHON_STRING.fullmatch(text) if node.type == "string" else None
+            nodes.append((string[1].lower(), string[3]) if string else text)
+        else:
+            children = _children(node)
+            nodes.append((node.type.replace("expression_list", "tuple"), len(children)))
+            waiting += reversed(children)
+    return nodes
+
+
+def _children(node: Node) -> list[Node]:
+    children = _without_comments(node)
+    if node.type in ("tuple", "expression_list"):
+        children = [child for child in children if child.is_named]
+    elif node.type in _MAY_END_IN_COMMA and len(children) > 2 and children[-2].type == ",":
+        del children[-2]
+    elif node.type in _WITH_BODIES:
+        children = [_unwrapped(child, "{") for child in children]
+    return [_unwrapped(child, "(") for child in children]
+
+
+def _unwrapped(node: Node, opener: str) -> Node:
+    """What stands alone within parentheses, or within the braces of a body."""
+    wrappers = ("block", "compound_statement") if opener == "{" else ("parenthesized_expression",)
+    while node.type in wrappers:
+        inside = _without_comments(node)
+        if len(inside) != 3 or inside[0].type != opener or "declaration" in inside[1].type:
+            break
+        node = inside[1]
+    return node
+
+
+def _without_comments(node: Node) -> list[Node]:
+    return [child for child in node.children if not child.is_extra]
