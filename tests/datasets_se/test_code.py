@@ -4,9 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datasets_se import DataError, abstract, apply_edit, encode_edit, lex, restore, unlex
+from datasets_se import (
+    DataError,
+    Form,
+    abstract,
+    apply_edit,
+    encode_edit,
+    language_of,
+    lex,
+    restore,
+    unlex,
+)
 from datasets_se.code.edits import MAX_TOKENS
-from datasets_se.code.lexing import tokens
+from datasets_se.code.lexing import pieces, tokens
 
 LANGUAGES = st.sampled_from(["c", "java", "python"])
 PIECES = [
@@ -28,6 +38,7 @@ MANY = settings(max_examples=200)
         ("c", 'puts("a b\\n"); /* no */', 'puts ( "a<S2SV_blank>b\\\\n" ) ;'),
         ("c", "x = 1e-3f + \\\n 0x1F;", "x = 1e-3f + 0x1F ;"),
         ("c", "s = \"it's\"; c = '/';", "s = \"it\\'s\" ; c = '/' ;"),
+        ("c", "char **p; a//b\n**=c;", "char * * p ; a * *= c ;"),
         ("java", 'a >>>= b::c; s = "//";', 'a >>>= b :: c ; s = "//" ;'),
         ("python", "x //= 2 ** y  # no\nz = rb'#'", "x //= 2 ** y z = rb'#'"),
         ("python", 'f("""a\n"b""")', 'f ( """a\\n"b""" )'),
@@ -43,6 +54,20 @@ def test_a_spelled_token_has_no_space_and_reads_back(code, language):
     spelled = lex(code, language)
     assert " ".join(spelled).split() == spelled
     assert [unlex(token) for token in spelled] == tokens(code, language)
+
+
+@given(st.lists(st.sampled_from(["a", " 1.5e-3 ", '"a b"', *"*<>=+-&;. \n"])), LANGUAGES)
+def test_code_and_its_spaced_tokens_are_copies_to_the_audit(parts, language):
+    code = "".join(parts).replace("a", " a ")
+    assert pieces(" ".join(tokens(code, language))) == pieces(code)
+
+
+def test_a_source_file_is_written_as_mined_data_is():
+    code = 'puts("a b\\n"); // sayIt\n'
+    assert Form(tokens=True).written(code, "c") == 'puts ( "a b\\n" ) ;'
+    assert Form(words=True).written(code, "c") == "puts a b n say it"
+    assert Form().written(code, "c") == code.strip()
+    assert [language_of(name) for name in ("a/b.H", "b.py", "c")] == ["c", "python", None]
 
 
 @given(st.text(st.characters(exclude_characters="/#\\")), LANGUAGES)

@@ -121,7 +121,7 @@ def test_a_folder_written_by_hand_needs_no_description(up):
         ("dataset.json", '{"task": "repair"}', "Unknown task 'repair'.*kind"),
         ("dataset.json", '{"task": "bug-detection"}', '"target" of 0 or 1'),
         ("dataset.json", '{"notes": "x"}', '"notes" must be a list'),
-        ("dataset.json", "[" * 5000, "over 100 levels"),
+        ("dataset.json", "[" * 5000, "not valid JSON"),
     ],
     ids=lambda value: value[:20],
 )

@@ -185,3 +185,26 @@ def test_a_wrong_call(task, options, cause, mine, up, monkeypatch):
     write(up / "a.py", "")
     with pytest.raises(DataError, match=cause):
         mine(task, **options)
+
+
+def test_the_fingerprint_of_a_history_follows_what_mining_reads(commit, up, tmp_path):
+    def git(folder, *arguments):
+        subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
+
+    fingerprint = datasets_se.history_fingerprint
+    for number in range(3):
+        commit("Fix it", f"int f() {{ return {number}; }}")
+    clone, worktree = (tmp_path / place / up.name for place in ("clone", "worktree"))
+    git(tmp_path, "clone", "--depth", "1", up.as_uri(), clone)
+    shallow = fingerprint(clone)
+    git(clone, "fetch", "--unshallow")
+    git(up, "worktree", "add", "-b", "other", worktree, "HEAD~1")
+    before = fingerprint(worktree)
+    git(worktree, "reset", "--hard", "HEAD@{0}~1")
+    write(up / "untracked.c", "int g() {}")
+    assert fingerprint(clone) == fingerprint(up)
+    assert len({shallow, before, fingerprint(worktree), fingerprint(up)}) == 4
+    git(up, "-c", "protocol.file.allow=always", "submodule", "add", clone, f"in/{up.name}")
+    assert fingerprint(up / "in" / up.name) == fingerprint(clone)
+    git(up / "in" / up.name, "checkout", "HEAD~1")
+    assert fingerprint(up / "in" / up.name) == before

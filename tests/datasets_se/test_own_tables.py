@@ -5,7 +5,9 @@ import io
 import json
 from datetime import date
 
+import numpy as np
 import pyarrow
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 from hypothesis import given
@@ -13,7 +15,7 @@ from hypothesis import strategies as st
 
 import datasets_se
 from datasets_se import DataError
-from datasets_se.files.reading import MAX_DEPTH, MAX_LINE
+from datasets_se.files.reading import MAX_LINE
 from datasets_se.files.tables import records
 from tests.datasets_se.samples import ids, pairs, rows, splits_of, write, write_csv, write_jsonl
 
@@ -48,6 +50,8 @@ SAME = {
     "excel.csv": "sep=;\n" + table(";", labels=("TRUE", "FALSE")) + ";\n \n\n",
     "trailing.csv": table(more=[""]),
     "numpy.csv": table(labels=("1e+00", "0.0")),
+    "repeated.csv": table(header=("input", "target", "x", "x"), more=[1, 2]),
+    "null.jsonl": JSONL.replace('{"input"', '{"id": null, "split": null, "x": null, "input"'),
     "packed.csv.gz": table(),
     "plain.jsonl": JSONL,
     "windows.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
@@ -70,8 +74,11 @@ REFUSED = {
     "empty.csv": ("", "is empty"),
     "heading.csv": ("input,target\n", "No example is left"),
     "other.csv": ("code,target\na,1\n", "no column 'input'.*code, target.*--column"),
-    "twice.csv": ("input,target,Input\na,1,b\n", "two columns named 'input'"),
-    "twice.jsonl": ('{"input": "a", "Input": "b", "target": 1}', "two columns named 'input'"),
+    "twice.csv": ("input,target,Input\na,1,b\n", "two columns named 'input' differ"),
+    "twice.jsonl": (
+        '{"input": "a", "Input": "b", "target": 1}',
+        "two columns named 'input' differ",
+    ),
     "comma.csv": ("input,target\nf(a, b),1\n", "line 2: 3 cells under 2"),
     "shifted.csv": ("target,input,cwe\n1,g(),\n1,f(a, b),\n", "line 3: 4 cells under 3"),
     "quote.csv": ('input,target\n"a,1\nb,0\n', "broken quoting"),
@@ -86,9 +93,19 @@ REFUSED = {
     "cut.jsonl": (JSONL[:-5], "line 2: not valid JSON"),
     "cut.json": (json.dumps(RECORDS)[:-5], "not valid JSON"),
     "cut.parquet": (b"PAR1", "cut off"),
-    "list.jsonl": ('{"input": ["a"], "target": 1}', "must be text"),
-    "deep.jsonl": (nested(MAX_DEPTH + 1), "over 100 levels"),
-    "deeper.jsonl": (nested(100_000), "over 100 levels"),
+    "list.jsonl": ('{"input": ["a b", "c d"], "target": 1}', "holds several texts"),
+    "numbers.jsonl": ('{"input": [1, 2], "target": 1}', "must be a list of text"),
+    "cut-list.csv": ("input,target\n['a' ... 'z'],1\n", "cut short with"),
+    "null.jsonl": ('{"input": null, "code": "a", "target": 1}', "'input' is null.*code.*--column"),
+    "no-label.jsonl": ('{"input": "a", "target": null}', "'target' is null.*--column"),
+    "some-ids.csv": ("id,input,target\n1,a,1\n,b,0\n", "line 3: the id is empty in some"),
+    "two-ids.csv": ("id,input,target,id\n1,a,1,2\n", "two columns named 'id' differ"),
+    "frame.json": ('{"input": {"0": "a"}, "target": {"0": 1}}', 'orient="records"'),
+    "wrapped.json": (json.dumps({"data": RECORDS}, indent=1), "Save an array of records"),
+    "frame.pkl": (b"\x80", "is a pickle"),
+    "cut.arrow": (b"ARROW1", "is not Arrow"),
+    "joined.tsv": ('input\ttarget\n"a\t1\nb\t0\nc"\t1\n', "line 4: a quotation mark"),
+    "deeper.jsonl": (nested(100_000), "not valid JSON"),
     "deep.json": ("[" * 100_000, "over 100 levels"),
 }
 
@@ -116,7 +133,7 @@ def test_the_limit_on_length(name, start, filler, own, up):
 
 
 def test_what_is_written_can_be_read_again(own, up):
-    assert pairs(own(write(up / "deep.jsonl", nested(MAX_DEPTH)))) == [("a", 1)]
+    assert pairs(own(write(up / "deep.jsonl", nested(100)))) == [("a", 1)]
     with pytest.raises(DataError, match="would make a line of over"):
         own(write(up / "test.csv", "input,target\n" + "é" * (MAX_LINE // 6) + ",1"))
 
@@ -129,7 +146,100 @@ def test_any_table_reads_back(tmp_path_factory, cells, separator):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("input", "target"), *cells])
     path = write(tmp_path_factory.getbasetemp() / "any.csv", text.getvalue())
-    assert [tuple(row.values()) for _, row in records(path, ["input", "target"])] == cells
+    try:
+        assert [tuple(row.values()) for _, row in records(path, ["input", "target"])] == cells
+    except DataError as error:  # each of its lines could be a row of a raw TSV
+        assert (separator, "each line may be a row" in str(error)) == ("\t", True)
+
+
+@given(st.lists(st.tuples(*[st.text('a"', min_size=1)] * 2), max_size=4))
+def test_a_raw_tsv_loses_no_row_and_no_quotation_mark(tmp_path_factory, cells):
+    cells = [*cells, ('"s".size()', 'say "a"')]
+    text = "".join(f"{a}\t{b}\n" for a, b in [("input", "target"), *cells])
+    path = write(tmp_path_factory.getbasetemp() / "raw.tsv", text)
+    try:
+        assert [tuple(row.values()) for _, row in records(path, ["input", "target"])] == cells
+    except DataError as error:
+        assert "each line may be a row" in str(error)
+
+
+def test_a_raw_tsv_is_read_as_it_stands(own, up):
+    source = write(up / "test.tsv", 'input\ttarget\n"a" + b\t"x"\nf("c")\ty\n')
+    assert pairs(own(source, "bug-fixing")) == [('"a" + b', '"x"'), ('f("c")', "y")]
+
+
+TOKENS = {
+    "code_tokens": ["f", "(", '"it\'s \\n é"', ")"],
+    "docstring_tokens": ["Opens", "a", "log"] * 9,
+}
+
+
+@pytest.mark.parametrize("spell", [repr, json.dumps, lambda tokens: str(np.array(tokens))])
+def test_lists_of_tokens_in_cells_read_as_from_json_lines(spell, own, build, up):
+    lines = write_jsonl(up / "a/test.jsonl", [TOKENS])
+    cells = write_csv(up / "b/test.csv", [list(TOKENS), list(map(spell, TOKENS.values()))])
+    renamed = write_csv(up / "c/test.csv", [["input", "target"], list(map(spell, TOKENS.values()))])
+    columns = {"input": "code_tokens", "target": "docstring_tokens"}
+    built = [build("csn-java", path.parent) for path in (lines, cells)]
+    built += [own(path, "summarization", columns=columns) for path in (lines, cells)]
+    built.append(own(renamed, "summarization"))
+    assert list(map(pairs, built)) == [[tuple(map(" ".join, TOKENS.values()))]] * 5
+    assert "taken for tokens" in built[-1].notes[0]
+
+
+def test_code_that_is_a_list_stays_as_it_is(own, up):
+    body = [("['a', 'b']", "['a']"), ("f(a)", "")]
+    data = own(write_csv(up / "test.csv", [["input", "target"], *body, ("x", "y")]), "bug-fixing")
+    assert pairs(data)[:2] == body
+    assert data.notes == ("The source's column 'target' is empty in 1 of 3 rows.",)
+
+
+def save_to_disk(folder, *shards):
+    """The layout of the `datasets` package, with a cached table that is no part of the data."""
+    names = [f"data-{i:05}-of-{len(shards):05}.arrow" for i in range(len(shards))]
+    write(folder / "state.json", json.dumps({"_data_files": [{"filename": n} for n in names]}))
+    write(folder / "dataset_info.json", "{}")
+    for name, shard in zip([*names, "cache-1f.arrow"], [*shards, shards[0]], strict=True):
+        frame = pyarrow.Table.from_pylist(shard)
+        with pyarrow.ipc.new_stream(folder / name, frame.schema) as stream:
+            stream.write_table(frame)
+
+
+def test_folders_of_save_to_disk(own, build, up):
+    saved = [record | {"func": record["input"]} for record in RECORDS]
+    write(up / "dataset_dict.json", '{"splits": ["train", "validation"]}')
+    save_to_disk(up / "train", saved[:1], saved[1:])
+    save_to_disk(up / "validation", saved[1:])
+    for data in (own(up), build("devign", up)):
+        assert (pairs(data, "train"), pairs(data, "valid")) == (EXPECTED, EXPECTED[1:])
+    assert own(up).notes == ()
+    assert pairs(own(up / "train"), "train") == EXPECTED
+    (up / "train/data-00001-of-00002.arrow").unlink()
+    with pytest.raises(DataError, match="lacks data-00001"):
+        own(up)
+
+
+def test_feather_and_a_repeated_column_of_parquet(own, up):
+    frame = pyarrow.Table.from_pylist(RECORDS)
+    up.mkdir()
+    pyarrow.feather.write_feather(frame, up / "test.feather")
+    assert pairs(own(up / "test.feather")) == EXPECTED
+    pyarrow.parquet.write_table(frame.append_column("target", [[0, 1]]), up / "test.parquet")
+    with pytest.raises(DataError, match="two columns named 'target' differ"):
+        own(up / "test.parquet")
+
+
+def test_a_workbook_among_the_splits_is_named(own, build, up):
+    write(up / "test.xlsx", b"PK")
+    write(up / "train.xlsx", b"PK")
+    for run in (own, lambda source: build("csn-java", source)):
+        with pytest.raises(DataError, match="xlsx is a workbook"):
+            run(up)
+    write(up / "train.csv", table())
+    with pytest.raises(DataError, match=r"test\.xlsx is a workbook"):
+        own(up)
+    write(up / "test.csv", table())
+    assert own(up).splits == {"train": 2, "test": 2}
 
 
 def test_named_columns_and_known_commits(own, up):
@@ -151,8 +261,8 @@ def test_a_file_for_each_split_and_a_note_of_the_rest(own, up):
 
 
 def test_what_a_data_frame_leaves(own, up):
-    record = {"id": 3.0, "input": float("nan"), "target": 1.0, "cwe": 787.0}
-    expected = [{"id": "3", "input": "", "target": 1, "meta": {"cwe": "CWE-787"}}]
+    record = {"id": 3.0, "input": 12.0, "target": 1.0, "cwe": 787.0, "file": float("nan")}
+    expected = [{"id": "3", "input": "12", "target": 1, "meta": {"cwe": "CWE-787"}}]
     assert rows(own(write_jsonl(up / "a.jsonl", [record]))) == expected
     frame = pyarrow.Table.from_pylist([record | {"meta": {"day": date(2020, 1, 2)}}])
     pyarrow.parquet.write_table(frame, up / "a.parquet")

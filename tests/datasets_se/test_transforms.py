@@ -94,6 +94,39 @@ def test_a_function_is_right_only_if_all_its_hunks_are(repair, change):
         datasets_se.regroup(hunks[:1], [])
 
 
+def test_an_unanswered_hunk_moves_no_candidate_and_loses_no_field(repair, change):
+    hunks = rows(change(repair, representation="diff"))
+    first, second = (
+        {"value": row["target"], "raw": "r", "model": "m", "usage": {"output_tokens": 2}}
+        for row in hunks
+    )
+    first |= {"finish_reason": "stop", "verdict": "plausible", "mine": 1}
+    second |= {"finish_reason": "length", "mine": 2}
+    predictions = [
+        {"id": hunks[0]["id"], "outputs": [first | {"sample": n} for n in (0, 1)]},
+        {
+            "id": hunks[1]["id"],
+            "outputs": [second | {"sample": 1}],
+            "unanswered": [{"sample": 0, "reason": "refused"}],
+            "truncated": True,
+        },
+    ]
+    (reference,), (prediction,) = datasets_se.regroup(hunks, predictions)
+    unanswered, answered = prediction.pop("outputs")
+    assert prediction == {"id": "test-0", "truncated": True}
+    assert (unanswered["value"], unanswered["reason"]) == (None, "refused")
+    assert answered == {
+        "value": reference["target"],
+        "raw": "r <S2SV_hunk> r",
+        "model": "m",
+        "usage": {"output_tokens": 4},
+        "finish_reason": "length",
+        "verdict": "unjudged",
+        "mine": [1, 2],
+        "sample": 1,
+    }
+
+
 def test_a_blank_published_row_survives_every_transform(new, change):
     data = dataset(new(), REPAIR, test=[("", "")])
     for settings in [{"context": False}, {"abstraction": True}, {"representation": "prompt"}]:

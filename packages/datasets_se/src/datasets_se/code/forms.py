@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-from datasets_se.code.lexing import END_BUG, START_BUG, lex, spans, words
+from datasets_se.code.lexing import END_BUG, START_BUG, lex, spans, tokens, words
 
 _SAMPLE = 200
 
@@ -18,6 +18,12 @@ class Form:
     words: bool = False  # lower-case words with no punctuation
     tokens: bool = False  # tokens between single spaces
     abstract: bool = False  # VAR_1 and the like in place of names
+
+    def written(self, code: str, language: str) -> str:
+        """Source code as datasets of this form have it, before any abstraction."""
+        if self.words:
+            return words(code)
+        return " ".join(tokens(code, language)) if self.tokens else code.strip()
 
 
 def form_of(code: Sequence[str]) -> Form:
@@ -40,8 +46,8 @@ def tagged(code: str, language: str, lines: Sequence[int], cwe: str) -> str:
     numbers = [code.count("\n", 0, start) + 1 for start, _ in spans(code, language)]
     parts = [cwe]
     for number, group in groupby(zip(numbers, lex(code, language), strict=True), _line):
-        tokens = [token for _, token in group]
-        parts += [START_BUG, *tokens, END_BUG] if number in lines else tokens
+        line = [token for _, token in group]
+        parts += [START_BUG, *line, END_BUG] if number in lines else line
     return " ".join(parts)
 
 

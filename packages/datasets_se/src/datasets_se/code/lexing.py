@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from datasets_se.languages import language_named
+from datasets_se.languages.language import QUOTED
 
 START_BUG, END_BUG = "<S2SV_StartBug>", "<S2SV_EndBug>"
 MOD_START, MOD_END = "<S2SV_ModStart>", "<S2SV_ModEnd>"
@@ -15,7 +16,9 @@ NULL, BLANK = "<S2SV_null>", "<S2SV_blank>"
 
 NAME = r"(?:[^\W\d]|\$)[\w$]*"
 # Outside a literal it opens none, or each of many would be followed to the end of the line.
-ESCAPED_QUOTE = r"""\\["']"""
+_ESCAPED_QUOTE = r"""\\["']"""
+_APOSTROPHE = r"'(?<=\w')(?=(?:[dmst]|ll|re|ve)\s)"
+_PIECE = re.compile(rf"\w+|<S2SV_\w+>|{_APOSTROPHE}|{QUOTED}|{_ESCAPED_QUOTE}|\S")
 
 
 @cache
@@ -25,7 +28,7 @@ def token_pattern(language: str) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<skip>{syntax.comment}|\\\r?\n|{START_BUG}|{END_BUG})|{syntax.string}"
         rf"|(?P<name>{NAME})|\.?\d(?:[eEpP][+-]|[\w.$])*+|{syntax.operators}"
-        rf"|{ESCAPED_QUOTE}|\S",
+        rf"|{_ESCAPED_QUOTE}|\S",
         re.DOTALL,
     )
 
@@ -42,6 +45,22 @@ def tokens(code: str, language: str) -> list[str]:
 def spans(code: str, language: str) -> list[tuple[int, int]]:
     """Where each of those tokens starts and ends."""
     return [match.span() for match in _matches(code, language)]
+
+
+def pieces(text: str) -> list[str]:
+    """Tokens cut finer, so that text of any language, or prose, can be compared without layout.
+
+    Operators fall into single signs, as publishers' tokenisers disagree on the likes of `>>`.
+    Comments stay: where code was put on one line, nothing shows where they end.
+    """
+    return _PIECE.findall(text)
+
+
+def indents(code: str) -> list[int]:
+    """Each line's depth, whatever the width of an indent."""
+    widths = [len(line) - len(line.lstrip()) for line in code.splitlines() if line.strip()]
+    depths = {width: depth for depth, width in enumerate(sorted(set(widths)))}
+    return [depths[width] for width in widths]
 
 
 def _spelled(token: str) -> str:

@@ -1,7 +1,7 @@
 """One example per hunk of a fix, and the way back to one row per function."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from datasets_se.code.edits import Change, Marked, best_placement, changed
@@ -62,6 +62,7 @@ def regroup(
     """Join hunks into one row per function, under the function's id. Other rows pass through.
 
     Candidate k of a function joins candidate k of each hunk, so it is right only if all are.
+    It has the value None if any of them is unanswered, and it keeps their other fields.
     With no predictions at all, only the references are joined.
     """
     functions: dict[str, list[Row]] = {}
@@ -116,11 +117,58 @@ def _function(id: str, rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def _prediction(id: str, rows: Sequence[Row]) -> dict[str, Any]:
-    outputs = []
-    for candidates in zip(*(row["outputs"] for row in rows), strict=False):
-        output: dict[str, Any] = {"value": _BETWEEN_HUNKS.join(c["value"] for c in candidates)}
-        if all(candidate.get("score") is not None for candidate in candidates):
-            output["score"] = sum(candidate["score"] for candidate in candidates)
-        outputs.append(output)
-    ran_dry = any(row.get("complete") and len(row["outputs"]) == len(outputs) for row in rows)
-    return {"id": id, "outputs": outputs, **({"complete": True} if ran_dry else {})}
+    ranked = list(map(_in_their_places, rows))
+    outputs = [_candidate(parts) for parts in zip(*ranked, strict=False)]
+    ran_dry = any(
+        row.get("complete") and len(own) == len(outputs)
+        for row, own in zip(rows, ranked, strict=True)
+    )
+    others = _merged(rows, ("id", "outputs", "unanswered", "complete"))
+    return {"id": id, "outputs": outputs, **others, **({"complete": True} if ran_dry else {})}
+
+
+def _in_their_places(prediction: Row) -> Sequence[Row]:
+    """The candidates, with the samples that gave no answer among them."""
+    outputs: Sequence[Row] = prediction["outputs"]
+    if not prediction.get("unanswered"):
+        return outputs
+    samples = [*outputs, *({**each, "value": None} for each in prediction["unanswered"])]
+    if not all(isinstance(each.get("sample"), int) for each in samples):
+        raise DataError(
+            f"The hunk {prediction['id']!r} has unanswered samples, "
+            'so each of its samples needs its number in "sample".'
+        )
+    return sorted(samples, key=lambda each: each["sample"])
+
+
+def _candidate(parts: Sequence[Row]) -> dict[str, Any]:
+    values = [part["value"] for part in parts]
+    candidate: dict[str, Any] = {"value": None if None in values else _BETWEEN_HUNKS.join(values)}
+    if all(part.get("score") is not None for part in parts):
+        candidate["score"] = sum(part["score"] for part in parts)
+    if any("verdict" in part for part in parts):
+        verdicts = [part.get("verdict", "unjudged") for part in parts]
+        candidate["verdict"] = min(verdicts, key=lambda v: (v == "plausible", v == "unjudged"))
+    return candidate | _merged(parts, ("value", "score", "verdict"))
+
+
+def _merged(parts: Sequence[Row], leave_out: Collection[str]) -> dict[str, Any]:
+    """Each field that any of the hunks has, with one value for the function."""
+    fields = dict.fromkeys(field for part in parts for field in part if field not in leave_out)
+    return {field: _one_value(field, [part.get(field) for part in parts]) for field in fields}
+
+
+def _one_value(field: str, values: list[Any]) -> Any:
+    given = [value for value in values if value is not None]
+    if not given:
+        return None
+    if field == "raw":
+        return _BETWEEN_HUNKS.join(value or "" for value in values)
+    if field == "usage":
+        counts = dict.fromkeys(name for usage in given for name in usage)
+        return {name: sum(usage.get(name) or 0 for usage in given) for name in counts}
+    if field == "finish_reason":
+        return next((reason for reason in given if reason != "stop"), "stop")
+    if all(isinstance(value, bool) for value in given):
+        return any(given)
+    return given[0] if all(value == given[0] for value in given) else values

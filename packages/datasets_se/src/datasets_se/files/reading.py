@@ -22,7 +22,7 @@ from datasets_se.errors import DataError
 
 MAX_LINE = 16 * 2**20
 """Characters in one line, table cell or record."""
-MAX_DEPTH = 100
+_MAX_DEPTH = 100  # the streaming parser's memory grows with the square of the depth
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
@@ -50,11 +50,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
             if is_web_page(file.peek(64)[:64]):
                 raise DataError(f"{path} is a web page, not data. Download the file again.")
-            if file.peek(3)[:3] == b"\xef\xbb\xbf":
-                file.read(3)
             yield file
-    except UnicodeDecodeError:
-        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         if getattr(error, "errno", None):
             raise
@@ -63,12 +59,20 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         ) from None
 
 
+@contextmanager
+def open_text(path: Path, *, newline: str = "\n", errors: str = "strict") -> Iterator[IO[str]]:
+    with open_bytes(path) as file:
+        try:
+            yield io.TextIOWrapper(file, encoding="utf-8-sig", errors=errors, newline=newline)
+        except UnicodeDecodeError:
+            raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
 def lines(
     path: Path, *, newline: str = "\n", errors: str = "strict", limit: int = MAX_LINE
 ) -> Iterator[str]:
     """Lines with their ends. By default a lone carriage return, common in code, ends none."""
-    with open_bytes(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", errors=errors, newline=newline)
+    with open_text(path, newline=newline, errors=errors) as text:
         for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
             if len(line) > limit:
                 raise DataError(f"{path}, line {number}: over {limit:,} characters, the limit.")
@@ -103,24 +107,9 @@ _decode = json.JSONDecoder(parse_constant=_not_a_number).decode
 
 def parsed(text: str, place: object) -> Any:
     try:
-        value = _decode(text)
-    except RecursionError:
-        raise _too_deep(place) from None
-    except ValueError as error:
-        cause = getattr(error, "msg", "too long a number")
-        raise DataError(f"{place}: not valid JSON ({cause}).") from None
-    if text.count("[") + text.count("{") > MAX_DEPTH:
-        level = [value] if isinstance(value, dict | list) else []
-        for _ in range(MAX_DEPTH):
-            groups = (v.values() if isinstance(v, dict) else v for v in level)
-            if not (level := [v for g in groups for v in g if isinstance(v, dict | list)]):
-                return value
-        raise _too_deep(place)
-    return value
-
-
-def _too_deep(place: object) -> DataError:
-    return DataError(f"{place}: JSON nested over {MAX_DEPTH} levels deep, the limit.")
+        return _decode(text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{place}: not valid JSON ({getattr(error, 'msg', error)}).") from None
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, Record]]:
@@ -156,16 +145,16 @@ def _json_events(path: Path) -> Iterator[tuple[str, Any]]:
         nonlocal size
         if size > MAX_LINE + count:
             raise DataError(f"{path} has a record of over {MAX_LINE:,} bytes, the limit.")
-        block = file.read(count)
+        block = file.read(count).encode()
         size += len(block)
         return block
 
-    with open_bytes(path) as file:
+    with open_text(path) as file:
         try:
             for event in ijson.basic_parse(SimpleNamespace(read=read), use_float=True):
                 depth += _STEPS.get(event[0], 0)
-                if depth > MAX_DEPTH:
-                    raise _too_deep(path)
+                if depth > _MAX_DEPTH:
+                    raise DataError(f"{path} is nested over {_MAX_DEPTH} levels deep, the limit.")
                 if depth <= 1:
                     size = 0
                 yield event

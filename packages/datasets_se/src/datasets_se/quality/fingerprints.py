@@ -7,14 +7,9 @@ from unicodedata import normalize
 from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.edits import split_tag
-from datasets_se.code.lexing import ESCAPED_QUOTE
+from datasets_se.code.lexing import pieces
 from datasets_se.examples import Row
-from datasets_se.languages.language import QUOTED
 
-# Spaces count inside a literal and between two words, and nowhere else. Operators fall into
-# single characters, as tokenisers disagree on the likes of `>>`.
-_APOSTROPHE = r"'(?<=\w')(?=(?:[dmst]|ll|re|ve)\s)"
-_TOKEN = re.compile(rf"\w+|<S2SV_\w+>|{_APOSTROPHE}|{QUOTED}|{ESCAPED_QUOTE}|\S")
 _TAG_IN_PROMPT = re.compile(r" cwe id: ?\S+(?= context: |$)")
 
 
@@ -32,7 +27,7 @@ def target_text(row: Row) -> bytes:
 
 def _without_layout(text: str) -> bytes:
     """The tokens, with a zero byte between them."""
-    return "\0".join(_TOKEN.findall(normalize("NFC", text))).encode(errors="surrogatepass")
+    return "\0".join(pieces(normalize("NFC", text))).encode(errors="surrogatepass")
 
 
 def leaked_ids(train: Iterable[Row], test: Iterable[Row]) -> frozenset[str]:

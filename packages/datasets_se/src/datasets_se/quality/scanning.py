@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.answers import quotes
 from datasets_se.code.edits import Marked, outcomes
-from datasets_se.code.lexing import MOD_START
+from datasets_se.code.lexing import MOD_START, indents
 from datasets_se.examples import Example, Progress, counted
 from datasets_se.files.dataset import Dataset, task_of
 from datasets_se.languages import is_indented
@@ -102,16 +102,9 @@ def _fault(row: Example, input: bytes, target: bytes, task: Task, language: str)
             return "ambiguous_edit" if repaired else "inapplicable_edit"
         return "unchanged" if repaired == [" ".join(marked.tokens)] else None
     if not task.prose and input == target:
-        reindented = is_indented(language) and _indents(row["input"]) != _indents(answer)
+        reindented = is_indented(language) and indents(row["input"]) != indents(answer)
         return None if reindented else "unchanged"
     if task.rewrites_code:
         return None
     code, prose = (answer, row["input"]) if task.kind == RANKING else (row["input"], answer)
     return "answer_in_input" if quotes(code, prose, _MIN_ANSWER_WORDS) else None
-
-
-def _indents(code: str) -> list[int]:
-    """Each line's depth, whatever the width of an indent."""
-    widths = [len(line) - len(line.lstrip()) for line in code.splitlines() if line.strip()]
-    depths = {width: depth for depth, width in enumerate(sorted(set(widths)))}
-    return [depths[width] for width in widths]

@@ -1,6 +1,5 @@
 """Building a dataset from its publisher, from a local copy, or from a user's own table."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -15,8 +14,8 @@ from datasets_se.files.dataset import MANIFEST, Dataset, load
 from datasets_se.files.writing import Writer, writing
 from datasets_se.languages import LANGUAGES
 from datasets_se.sources.catalogue import known, published
+from datasets_se.sources.gathering import gather
 from datasets_se.sources.obtaining import hub
-from datasets_se.sources.obtaining.archives import ARCHIVES, unpack
 from datasets_se.sources.obtaining.fetching import cache_folder, fetch
 from datasets_se.sources.obtaining.local import local_copy, local_part, require_downloadable
 from datasets_se.sources.obtaining.mirrors import Mirrors, mirrored
@@ -105,7 +104,7 @@ def build(
             checkouts=Path(checkouts) if checkouts else None,
             columns=columns or {},
         )
-        _gather(upstream, given)
+        gather(upstream, given)
         try:
             split_by = _write(upstream, by, seed, progress)
         except sqlite3.Error as error:
@@ -153,7 +152,7 @@ def _entry(
         language=one_of(language, (*LANGUAGES, "other"), "language"),
         licence="not stated",
         citation="",
-        layout="a CSV, TSV, JSON, JSON Lines or Parquet file, or one for each split",
+        layout="a CSV, TSV, JSON, JSON Lines, Parquet or Arrow file, or one for each split",
         reader="table",
     )
 
@@ -172,41 +171,6 @@ def _fetched(
     for download in entry.downloads:
         (together / download.name).symlink_to(fetch(entry, download, folder, progress).absolute())
     return [together / download.name for download in entry.downloads], None
-
-
-def _gather(upstream: Upstream, given: list[Path]) -> None:
-    """List the files, unpacking any archive that is given or lies directly in a given folder."""
-    files: dict[Path, str] = {}
-    for path in given:
-        files |= _files_under(path) if path.is_dir() else {path: path.name}
-    expected = {*upstream.source.checksums, *(d.name for d in upstream.source.downloads)}
-    archives = [
-        p for p, name in files.items() if "/" not in name and name.lower().endswith(ARCHIVES)
-    ]
-    tops = {name.partition("/")[0] for name in files.values()}
-    for number, archive in enumerate(archives):
-        is_unpacked = archive.name.partition(".")[0] in tops
-        if len(archives) == len(files) or (archive.name in expected and not is_unpacked):
-            folder = upstream.writer.scratch / f"archive-{number}"
-            unpack(upstream.use(archive), folder)
-            files |= _files_under(folder)
-    if given and not files:
-        raise upstream.missing()
-    if inner := [p for p in files if upstream.source.within in p.parts]:
-        files = {p: files[p] for p in [*inner, *upstream.used]}
-    upstream.files = files
-
-
-def _files_under(folder: Path) -> dict[Path, str]:
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name
-            for name in folders
-            if name not in (".git", "__MACOSX") and not name.endswith(".partial")
-        ]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return {path: path.relative_to(folder).as_posix() for path in sorted(found)}
 
 
 def _rows(upstream: Upstream) -> Rows:

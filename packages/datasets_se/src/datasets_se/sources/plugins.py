@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
@@ -20,11 +21,14 @@ GROUP = "t4se.datasets"
 
 def plugins(taken: Collection[str]) -> tuple[dict[str, Source], dict[str, str]]:
     """The sources that load, and what is wrong with the others, both by name."""
-    sources: dict[str, Source] = {}
-    problems = {}
-    for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value)):
+    points = entry_points(group=GROUP)
+    names = Counter([*taken, *(point.name for point in points)])
+    sources, problems = {}, {}
+    for point in sorted(points, key=lambda point: point.name):
         try:
-            sources[point.name] = _loaded(point, {*taken, *sources})
+            if names[point.name] > 1:
+                raise DataError("Another dataset has that name.")
+            sources[point.name] = _loaded(point)
         except Exception as error:  # another package's code can raise anything
             package = point.dist.name if point.dist else point.module
             problems[point.name] = (
@@ -34,9 +38,7 @@ def plugins(taken: Collection[str]) -> tuple[dict[str, Source], dict[str, str]]:
     return sources, problems
 
 
-def _loaded(point: EntryPoint, taken: Collection[str]) -> Source:
-    if point.name in taken:
-        raise DataError("Another dataset has that name.")
+def _loaded(point: EntryPoint) -> Source:
     source = point.load()
     if not isinstance(source, Source):
         raise DataError(f"{point.value} is not a datasets_se.Source.")

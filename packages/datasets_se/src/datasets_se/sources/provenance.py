@@ -10,6 +10,7 @@ from datasets_se.files.reading import open_bytes, plain_name, sha256
 from datasets_se.sources.obtaining import hub
 from datasets_se.sources.obtaining.archives import ARCHIVES
 from datasets_se.sources.obtaining.checksums import mismatch
+from datasets_se.sources.plugins import reader_fingerprint
 from datasets_se.sources.readers.upstream import Upstream
 from datasets_se.sources.source import Download, Source, is_url, without_secrets
 
@@ -54,6 +55,7 @@ def origin_of(upstream: Upstream, fetched: list[Path], revision: str | None) -> 
         "citation": entry.citation,
         "files": hashes,
         "verified": verified,
+        **({"reader": reader_fingerprint(entry.reader)} if callable(entry.reader) else {}),
         **({"columns": dict(upstream.columns)} if upstream.columns else {}),
         **({"unit": upstream.unit} if upstream.unit == "method" else {}),
     }

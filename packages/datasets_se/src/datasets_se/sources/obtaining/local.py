@@ -26,7 +26,13 @@ def local_part(mixture: Source, local: Path, name: str) -> Path:
 
 
 def require_downloadable(entry: Source, variant: str | None) -> None:
-    """Refuse a variant that the publisher's download does not hold, before that is fetched."""
+    """Refuse what no download holds, before anything is fetched."""
+    makes_its_own = callable(entry.reader) and not entry.by_hand
+    if not (entry.downloads or entry.hub or entry.parts or makes_its_own):
+        raise DataError(
+            f"{entry.name} has no download. Get it from {entry.by_hand or 'its authors'}, and "
+            f"name the files with --from. Expected: {entry.layout}."
+        )
     if variant in (None, "", entry.download_variant) or any(d.mirror_of for d in entry.downloads):
         return
     if not entry.variants_from:

@@ -9,10 +9,11 @@ from typing import Any
 
 from datasets_se.code.functions import changed_functions
 from datasets_se.examples import example
+from datasets_se.files.columns import text_in
 from datasets_se.files.reading import lines, plain_name
 from datasets_se.files.tables import records
 from datasets_se.sources.readers.patches import Patch, pairs
-from datasets_se.sources.readers.upstream import Rows, Upstream, text_in
+from datasets_se.sources.readers.upstream import Rows, Upstream
 
 PATCH_FILE = r".*\.(patch|diff)"
 _BEARS_FILE, _SSTUBS_FILE = r"bears-bugs\.json", r"(sstubs|bugs)(Large)?(\.json)?"

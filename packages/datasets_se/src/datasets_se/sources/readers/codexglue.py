@@ -5,22 +5,23 @@ from pathlib import Path
 
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, Example, example
+from datasets_se.files.columns import joined, label_in, list_in, require, text_in
 from datasets_se.files.reading import Record, aligned, lines, plain_name
-from datasets_se.files.tables import records, require
-from datasets_se.sources.readers.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.files.tables import TABLE, records
+from datasets_se.sources.readers.upstream import Rows, Upstream
 
-_SPLIT_FILE = rf"{SPLIT_WORD}(\.jsonl|(-[\w-]+)?\.parquet)"
+_NONE: tuple[object, ...] = (None, "", [], "[]")
 
 
 def codesearchnet(upstream: Upstream) -> Rows:
     language = upstream.source.language
     others = "|".join({"java", "python"} - {language})
     here = rf"^(?!.*/({others})$)"
-    ready = upstream.find(_SPLIT_FILE, folder=here)
+    ready = upstream.split_tables(folder=here)
     shards = upstream.find(rf"{language}_{SPLIT_WORD}_\d+\.jsonl")
     masked = upstream.one(r"test_code\.jsonl")
     if not (ready or shards) and len(upstream.files) == 1:
-        ready = upstream.find(r".*\.(jsonl|parquet)")
+        ready = upstream.find(rf".*{TABLE}")
     if ready or not (shards or masked):
         for split, id, place, record in upstream.tables(ready, ["docstring_tokens"]):
             yield split, _pair(upstream, id, place, record)
@@ -67,14 +68,9 @@ def _pair(upstream: Upstream, id: str, place: str, record: Record) -> Example:
     if (record.get("language") or upstream.source.language) != upstream.source.language:
         raise DataError(f"{place} is {record['language']}, so this is not {upstream.source.name}.")
     # Never `code`, which in Python holds the docstring and so the answer.
-    column = "function_tokens" if record.get("function_tokens") else "code_tokens"
+    column = "function_tokens" if record.get("function_tokens") not in _NONE else "code_tokens"
     require(place, [column], record)
-    try:
-        code, summary = (
-            " ".join(" ".join(_list(record[c])).split()) for c in (column, "docstring_tokens")
-        )
-    except TypeError:
-        raise DataError(f"{place}: {column} and docstring_tokens must be lists of text.") from None
+    code, summary = (joined(list_in(record, c, place)) for c in (column, "docstring_tokens"))
     input, target = (summary, code) if upstream.task.prose == "input" else (code, summary)
     return example(
         id,
@@ -88,18 +84,12 @@ def _pair(upstream: Upstream, id: str, place: str, record: Record) -> Example:
     )
 
 
-def _list(value: object) -> list[str]:
-    if not isinstance(value, list):
-        raise TypeError
-    return value
-
-
 def bfp(upstream: Upstream) -> Rows:
     other_size = "medium" if upstream.source.name.endswith("small") else "small"
     here = rf"^(?!.*/{other_size}$)"
     halves = upstream.find(r".*\.(buggy|fixed)", folder=here)
     if not halves:
-        tables = upstream.find(_SPLIT_FILE, folder=here)
+        tables = upstream.split_tables(folder=here)
         for split, id, place, record in upstream.tables(tables, ["buggy", "fixed"]):
             buggy, fixed = (text_in(record, side, place).strip() for side in ("buggy", "fixed"))
             yield split, example(id, buggy, fixed)
@@ -114,7 +104,7 @@ def bfp(upstream: Upstream) -> Rows:
 
 
 def devign(upstream: Upstream) -> Rows:
-    ready, whole = upstream.find(_SPLIT_FILE), upstream.one(r"function\.json")
+    ready, whole = upstream.split_tables(), upstream.one(r"function\.json")
     if ready or not whole:
         if not ready and len(upstream.files) == 1:
             ready = list(upstream.files)

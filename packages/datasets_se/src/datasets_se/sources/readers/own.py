@@ -1,6 +1,8 @@
 """A user's own table, or folder of patches."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -9,17 +11,30 @@ from datasets_se.code.answers import without_answer
 from datasets_se.code.edits import split_tag
 from datasets_se.code.lexing import MOD_START, START_BUG
 from datasets_se.errors import DataError
-from datasets_se.examples import SPLIT_WORD, Example, one_of, split_named
+from datasets_se.examples import SPLIT_WORD, SPLITS, Example, one_of, split_named
+from datasets_se.files.columns import (
+    ColumnError,
+    column_name,
+    is_list,
+    is_null,
+    joined,
+    label_in,
+    list_in,
+    listed,
+    text_in,
+)
 from datasets_se.files.dataset import MANIFEST
 from datasets_se.files.reading import Record
-from datasets_se.files.tables import TABLE, MissingColumn, column_name
+from datasets_se.files.tables import TABLE, refuse_other_formats
 from datasets_se.languages import LANGUAGES
 from datasets_se.sources.readers.bugs import PATCH_FILE, patches
-from datasets_se.sources.readers.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.sources.readers.upstream import Rows, Upstream
 from datasets_se.sources.readers.vulnerabilities import encoded, first_cwe
 
 _META = ("project", "commit", "file")
-_FIELDS = ("input", "target", "id", "split", *_META, "cwe")
+_SIDES = ("input", "target")
+_SAMPLE = 100  # rows that tell what a column holds
+_FIELDS = (*_SIDES, "id", "split", *_META, "cwe")
 _ANSWERS_REMOVED = "Docstrings and comments that quote an example's answer were cut from its code."
 
 
@@ -35,29 +50,79 @@ def own(upstream: Upstream) -> Rows:
     columns |= {"input": "input", "target": "target"} | named
     required = list(dict.fromkeys([columns["input"], columns["target"], *named.values()]))
     try:
-        for split, id, place, record in upstream.tables(_tables(upstream), required):
-            given = {
-                field: text_in(record, column, place).replace("\r\n", "\n").strip()
-                for field, column in columns.items()
-                if column in record and field != "cwe"
-            }
-            if given.get("id") == "":
-                raise DataError(f"{place}: the id is empty.")
-            if "split" in given and not (split := split_named(given["split"])):
-                raise DataError(
-                    f"{place}: the split must be train, valid or test, not {given['split']!r}."
-                )
-            row: Example = {
-                "id": given.get("id", id),
-                "input": given["input"],
-                "target": given["target"],
-                "meta": _meta(record, given, columns.get("cwe", "")),
-            }
-            if upstream.task.has_labels:
-                row["target"] = label_in(record, columns["target"], place)
+        for split, row in _examples(upstream, columns, required):
             yield from ((split, each) for each in _for_task(upstream, row))
-    except MissingColumn as error:
-        raise DataError(f"{error} Name yours like this: --column input=HEADING") from None
+    except ColumnError as error:
+        field = next(field for field in columns if columns[field] == error.column)
+        raise DataError(f"{error} Name yours like this: --column {field}=HEADING") from None
+
+
+def _examples(upstream: Upstream, columns: Mapping[str, str], required: Sequence[str]) -> Rows:
+    rows = upstream.tables(_tables(upstream), required, columns.values())
+    first = list(islice(rows, _SAMPLE))
+    sample = [record for *_, record in first]
+    of_tokens = {columns[side] for side in _SIDES if _holds_tokens(columns[side], sample)}
+    unfilled = {
+        f for f in ("id", "split") if not any(_is_filled(r, columns.get(f)) for r in sample)
+    }
+    count, empty, null = 0, Counter[str](), Counter[str]()
+    for split, id, place, record in chain(first, rows):
+        for column in of_tokens:
+            if is_list(record[column]):
+                record[column] = _tokens_in(record, column, place)
+        given = {
+            field: text_in(record, column, place).replace("\r\n", "\n").strip()
+            for field, column in columns.items()
+            if column in record and field != "cwe"
+        }
+        for field in given.keys() & {"id", "split"}:
+            if bool(given[field]) == (field in unfilled):
+                raise DataError(f"{place}: the {field} is empty in some rows, and not in others.")
+        if given.get("split") and not (split := split_named(given["split"])):
+            raise DataError(
+                f"{place}: the split must be train, valid or test, not {given['split']!r}."
+            )
+        count += 1
+        for side in _SIDES:
+            empty[side] += not given[side]
+            null[side] += is_null(record[columns[side]])
+        has_labels = upstream.task.has_labels
+        target = label_in(record, columns["target"], place) if has_labels else given["target"]
+        meta = _meta(record, given, columns.get("cwe", ""))
+        id = given.get("id") or id
+        yield split, {"id": id, "input": given["input"], "target": target, "meta": meta}
+    notes = upstream.writer.notes
+    notes += [f"The lists in {c!r} were taken for tokens, and joined." for c in sorted(of_tokens)]
+    for side in _SIDES:
+        if count and null[side] == count:
+            raise ColumnError(
+                f"{upstream.place}: {columns[side]!r} is null in every row, so there is no {side}. "
+                f"The columns are: {listed(sample[0])}.",
+                columns[side],
+            )
+        if empty[side]:
+            notes.append(
+                f"The source's column {columns[side]!r} is empty in {empty[side]:,} "
+                f"of {count:,} rows."
+            )
+
+
+def _is_filled(record: Record, column: str | None) -> bool:
+    value = record.get(column or "")
+    return column is not None and not is_null(value) and bool(str(value).strip())
+
+
+def _holds_tokens(column: str, sample: Sequence[Record]) -> bool:
+    """One cell that looks like a list may be a piece of code. A whole column of them is not."""
+    lists = [is_list(record[column]) for record in sample if _is_filled(record, column)]
+    return any(lists) and (column.endswith("tokens") or all(lists))
+
+
+def _tokens_in(record: Record, column: str, place: str) -> str:
+    tokens = list_in(record, column, place)
+    if not column.endswith("tokens") and len(tokens) > 1 and all(" " in t for t in tokens):
+        raise DataError(f"{place}: {column!r} holds several texts, and an example has one.")
+    return joined(tokens)
 
 
 def _tables(upstream: Upstream) -> list[Path]:
@@ -66,6 +131,12 @@ def _tables(upstream: Upstream) -> list[Path]:
     every = upstream.find(rf".*{TABLE}")
     named = upstream.find(rf"(.*[^a-z])?{SPLIT_WORD}([^a-z].*)?{TABLE}")
     read = upstream.nearest(named or every)
+    # To pass over a workbook that is named for a split would lose that split.
+    lacking = set(SPLITS) - {split_named(path.name) for path in read}
+    folders = {path.parent for path in read}
+    refuse_other_formats(
+        p for p in upstream.files if p.parent in folders and split_named(p.name) in lacking
+    )
     if others := [p for p in every if p not in read and p.name not in (MANIFEST, "dropped.jsonl")]:
         names = ", ".join(upstream.files[path] for path in others[:8])
         upstream.writer.notes.append(f"Not read: {names}{' and more' * (len(others) > 8)}.")

@@ -1,10 +1,9 @@
 """What a reader works with: the upstream files, wherever they came from, and the user's choices."""
 
 import json
-import math
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,32 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from datasets_se.errors import DataError
-from datasets_se.examples import SPLITS, Example, split_named
+from datasets_se.examples import SPLIT_WORD, SPLITS, Example, split_named
 from datasets_se.files.reading import Record, plain_name
-from datasets_se.files.tables import records
+from datasets_se.files.tables import TABLE, records, refuse_other_formats
 from datasets_se.files.writing import Writer
 from datasets_se.sources.source import Source
 from datasets_se.tasks import Task, task_named
 
 Rows = Iterator[tuple[str | None, Example]]
-
-
-def text_in(record: Record, column: str, place: str) -> str:
-    value = record.get(column)
-    if isinstance(value, dict | list):
-        raise DataError(f"{place}: {column!r} must be text, not a list or an object.")
-    if isinstance(value, bytes):
-        raise DataError(f"{place}: {column!r} must be text, not bytes.")
-    if isinstance(value, float):  # what a data frame makes of whole numbers with gaps among them
-        return "" if math.isnan(value) else str(value).removesuffix(".0")
-    return "" if value is None else str(value)
-
-
-def label_in(record: Record, column: str, place: str) -> int:
-    value = text_in(record, column, place).strip().lower()
-    if not (match := re.fullmatch(r"([01])([.,]0+)?(e\+?0+)?|true|yes|false|no", value)):
-        raise DataError(f"{place}: {column!r} must be 0 or 1, not {value[:40]!r}.")
-    return int(match[1] or value in ("true", "yes"))
 
 
 class Lookup:
@@ -89,6 +70,11 @@ class Upstream:
         # A file that was unpacked beside its compressed self counts once.
         return list({p.with_name(plain_name(p)): p for p in reversed(found)}.values())[::-1]
 
+    def split_tables(self, *, folder: str = "") -> list[Path]:
+        """Tables that are named for a split, in the publishers' formats or else saved anew."""
+        published = self.find(rf"{SPLIT_WORD}(\.jsonl|(-[\w-]+)?\.parquet)", folder=folder)
+        return published or self.find(rf"{SPLIT_WORD}(-[\w-]+)?{TABLE}", folder=folder)
+
     def nearest(self, paths: Sequence[Path]) -> list[Path]:
         """Of these files, those in the one folder that lies highest."""
         depth = min((self.files[path].count("/") for path in paths), default=0)
@@ -127,14 +113,14 @@ class Upstream:
         return path
 
     def tables(
-        self, paths: Sequence[Path], required: Sequence[str]
+        self, paths: Sequence[Path], required: Sequence[str], optional: Collection[str] = ()
     ) -> Iterator[tuple[str | None, str, str, Record]]:
         """The split, an id by position, the place and the record of each row."""
         if not paths:
             raise self.missing()
         positions: dict[str | None, int] = {}
         for split, path in self.by_split(paths):
-            for place, record in records(self.use(path), required):
+            for place, record in records(self.use(path), required, optional=optional):
                 position = positions[split] = positions.get(split, -1) + 1
                 yield split, f"{split}-{position}" if split else str(position), place, record
 
@@ -148,6 +134,7 @@ class Upstream:
         return Lookup(self.database())
 
     def missing(self) -> DataError:
+        refuse_other_formats(self.files)
         return DataError(
             f"{self.place} does not hold {self.source.name}. Expected: {self.source.layout}."
         )

@@ -10,9 +10,10 @@ from datasets_se.code.edits import UNKNOWN_CWE, TooLong, encode_edit, split_tag
 from datasets_se.deriving.hunks import as_hunk
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, Example, example, one_of
+from datasets_se.files.columns import label_in, text_in
 from datasets_se.files.reading import aligned, plain_name
 from datasets_se.files.tables import TABLE
-from datasets_se.sources.readers.upstream import Rows, Upstream, label_in, text_in
+from datasets_se.sources.readers.upstream import Rows, Upstream
 
 _VULREPAIR_FILE = rf"(?:cve_fixes_)?{SPLIT_WORD}(?:-[\w-]+|_(.+))?{TABLE}"
 _VULREPAIR_POOL, _VULREPAIR_VALID, _VULREPAIR_SEED = 6776, 0.1238, 42
