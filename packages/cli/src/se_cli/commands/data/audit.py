@@ -1,35 +1,23 @@
-"""`se data`: the commands that describe datasets."""
+"""`se data audit`: leakage, copies and faulty rows."""
 
 import os
-from collections import Counter
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from se_cli.commands.data.options import Folder
+from se_cli.commands.data.printing import described, heading, print_written
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
-from se_cli.report.table import Table, Value, shown
+from se_cli.report.table import Table, shown
 
 if TYPE_CHECKING:
     from datasets_se import Audit, Dataset, Example
 
 app = typer.Typer()
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A dataset's folder.")]
-
-_LISTED = (
-    "name",
-    "title",
-    "task",
-    "language",
-    "splits",
-    "download_bytes",
-    "layout",
-    "licence",
-    "citation",
-)
 _SHOWN_CHARACTERS = 200
 _PROBLEMS = {
     "duplicates": "Copies of an earlier row",
@@ -43,80 +31,6 @@ _PROBLEMS = {
     "ambiguous_edit": "Edit fits in several places",
     "inapplicable_edit": "Edit does not fit its input",
 }
-
-
-def heading(dataset: "Dataset") -> str:
-    synthetic = ", synthetic bugs" if dataset.synthetic else ""
-    steps = dataset.origin.get("steps", [])
-    variant = ", transformed" * any(step.get("step") == "transform" for step in steps)
-    return f"{dataset.name} ({dataset.task}, {dataset.language}{synthetic}{variant})"
-
-
-def described(dataset: "Dataset") -> dict[str, Any]:
-    return {**vars(dataset), "folder": str(dataset.folder)}
-
-
-def print_written(dataset: "Dataset") -> None:
-    rows = [*dataset.splits.items(), *((f"dropped: {r}", n) for r, n in dataset.dropped.items())]
-    print_table(Table("splits", heading(dataset), ["Split", "Rows"], rows, dataset.notes))
-    say(f"Written to {dataset.folder}")
-
-
-@app.command("list")
-def list_(as_json: JsonFlag = False) -> None:
-    """Show the published datasets that `se data build` knows."""
-    import datasets_se
-
-    sources = datasets_se.catalogue().values()
-    if as_json:
-        print_json({"datasets": [{f: getattr(source, f) for f in _LISTED} for source in sources]})
-        return
-    splits = ("train", "valid", "test")
-    rows = [[s.name, s.task, s.language, *map(s.splits.get, splits), s.title] for s in sources]
-    columns = ["Name", "Task", "Language", "Train", "Valid", "Test", "What it is"]
-    note = "Counts are the published ones. Data with no published split is split by commit."
-    print_table(Table("datasets", "Published datasets", columns, rows, [note]))
-
-
-@app.command()
-def stats(
-    folder: Folder,
-    top: Annotated[int, Option(min=1, help="How many CWEs to print.")] = 10,
-    as_json: JsonFlag = False,
-) -> None:
-    """Show a dataset's split sizes, lengths, labels and most frequent CWEs."""
-    import datasets_se
-
-    dataset = datasets_se.load(folder)
-    with progress() as step:
-        splits = datasets_se.stats(dataset, progress=step)
-    if as_json:
-        print_json(described(dataset) | {"splits": {s: asdict(v) for s, v in splits.items()}})
-        return
-    parts = list(splits.values())
-    rows: list[list[Value]] = [["Rows", *(part.n for part in parts)]]
-    labels = sorted({label for part in parts for label in part.labels})
-    for side in ["input"] if labels else ["input", "target"]:
-        for figure, name in (("median", "median"), ("p95", "95th percentile"), ("longest", "most")):
-            lengths = [getattr(getattr(part, side), figure) for part in parts]
-            rows.append([f"{side.capitalize()} tokens, {name}", *lengths])
-    rows += [[f"Label {label}", *(part.labels.get(label, 0) for part in parts)] for label in labels]
-    print_table(Table("stats", heading(dataset), ["", *splits], rows, dataset.notes))
-    totals = sum((Counter(part.cwes) for part in parts), Counter[str]())
-    if totals:
-        known = [cwe for cwe, _ in totals.most_common() if cwe != "unknown"]
-        groups = {cwe: [cwe] for cwe in known[:top]} | {
-            "other": known[top:],
-            "unknown": ["unknown"],
-        }
-        counts = [*(Counter(part.cwes) for part in parts), totals]
-        rows = [
-            [name, *(sum(count[cwe] for cwe in cwes) for count in counts)]
-            for name, cwes in groups.items()
-            if any(totals[cwe] for cwe in cwes)
-        ]
-        kind = "Kind of seeded bug" if dataset.synthetic else "CWE"
-        print_table(Table("cwes", "Most frequent", [kind, *splits, "all"], rows))
 
 
 @app.command()

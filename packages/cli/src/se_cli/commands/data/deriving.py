@@ -1,0 +1,105 @@
+"""`se data transform`, `mix` and `split`: datasets from other datasets."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, BadParameter, Option
+
+from se_cli.commands.data.options import By, Folder, Out, Seed, numbers_in
+from se_cli.commands.data.printing import report
+from se_cli.commands.terminal import JsonFlag, progress
+
+app = typer.Typer()
+
+
+@app.command()
+def transform(
+    folder: Folder,
+    out: Out,
+    context: Annotated[bool, Option(help="Keep the code around the marked lines.")] = True,
+    abstraction: Annotated[bool, Option(help="Replace names by VAR_1 and the like.")] = False,
+    location_tags: Annotated[bool, Option(help="Keep the marks on the flawed lines.")] = True,
+    cwe_tag: Annotated[bool, Option(help="Keep the CWE id in the input.")] = True,
+    representation: Annotated[str, Option(help="tag, diff or prompt.")] = "tag",
+    window: Annotated[int | None, Option(help="Tokens to keep around the marked lines.")] = None,
+    fraction: Annotated[float, Option(help="The share of train to keep; nested.")] = 1.0,
+    fold: Annotated[int | None, Option(help="The fold to test on, from 0.")] = None,
+    folds: Annotated[int | None, Option(help="How many folds there are. Default: 5.")] = None,
+    words: Annotated[bool, Option(help="Turn code into lower-case words, as in Funcom.")] = False,
+    denoising: Annotated[bool, Option(help="Make train and valid a denoising task.")] = False,
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a variant of a dataset. Each flag changes one thing, and ids are kept."""
+    import datasets_se
+
+    if folds is not None and fold is None:
+        raise BadParameter("say which of the folds to write.", param_hint="--fold")
+    form: Any = representation  # Transform checks it
+    change = datasets_se.Transform(
+        context=context,
+        abstraction=abstraction,
+        location_tags=location_tags,
+        cwe_tag=cwe_tag,
+        representation=form,
+        window=window,
+        fraction=fraction,
+        fold=fold,
+        folds=datasets_se.Transform.folds if folds is None else folds,
+        words=words,
+        denoising=denoising,
+        seed=seed,
+    )
+    with progress() as step:
+        dataset = datasets_se.transform(datasets_se.load(folder), out, change, progress=step)
+    report(dataset, as_json)
+
+
+@app.command()
+def mix(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Datasets of one task.")],
+    out: Out,
+    share: Annotated[
+        list[str] | None,
+        Option(help="One per dataset: 0.5, or 8%,5%,12% for train, valid and test. Default: all."),
+    ] = None,
+    name: Annotated[str | None, Option(help="By default, the parts' names joined.")] = None,
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw a share of each dataset and shuffle the draws together."""
+    import datasets_se
+
+    shares = [numbers_in(text, "--share", "0.5") for text in share or ["1"] * len(folders)]
+    if len(shares) != len(folders) or any(len(numbers) not in (1, 3) for numbers in shares):
+        raise BadParameter("give one for each dataset, of 1 or 3 numbers.", param_hint="--share")
+    datasets = [datasets_se.load(folder) for folder in folders]
+    parts = [
+        (dataset, dict(zip(("train", "valid", "test"), numbers * 3, strict=False)))
+        for dataset, numbers in zip(datasets, shares, strict=True)
+    ]
+    name = name or "+".join(dataset.name for dataset in datasets)
+    with progress() as step:
+        dataset = datasets_se.mix(parts, out, name=name, seed=seed, progress=step)
+    report(dataset, as_json)
+
+
+@app.command()
+def split(
+    folder: Folder,
+    out: Out,
+    by: By = None,
+    shares: Annotated[str, Option(help="For train, valid and test.")] = "80,10,10",
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Pool a dataset's examples and split them anew."""
+    import datasets_se
+
+    numbers = numbers_in(shares, "--shares", "80,10,10")
+    with progress() as step:
+        dataset = datasets_se.split(
+            datasets_se.load(folder), out, by=by, shares=numbers, seed=seed, progress=step
+        )
+    report(dataset, as_json)
