@@ -4,7 +4,8 @@ import json
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 from models_se import (
     ModelError,
@@ -124,3 +125,27 @@ def test_these_options_need_a_checkpoint(fit):
         fit("tiny-decoder", gradient_checkpointing=True)
     with pytest.raises(ModelError, match="must be float32 or bfloat16"):
         ModelSpec("codet5", precision="float16")
+
+
+def test_a_training_moves_the_added_output_rows_and_resumes_without_them_stored(fit, tmp_path):
+    def rows(folder):
+        tag = load(folder)._vocabulary.tokenizer.token_to_id("<S2SV_ModStart>")
+        return load_file(folder / "backbone/model.safetensors")["lm_head.weight"][tag]
+
+    def stop(label, done, total):
+        if (label, done) == ("Training", 2):
+            raise KeyboardInterrupt
+
+    def run(epochs, **call):
+        return fit("deepseek", examples=TAGGED, spec={"lora": 2}, epochs=epochs, call=call)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(3, out=tmp_path / "begun", progress=stop)
+    path = tmp_path / "begun/checkpoint.safetensors"
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata()
+    stored = load_file(path)
+    older = {name: tensor.clone() for name, tensor in stored.items() if "added_rows" not in name}
+    assert len(older) < len(stored)
+    save_file(older, path, metadata)
+    assert not torch.equal(rows(run(3, out=tmp_path / "begun")), rows(run(0)))

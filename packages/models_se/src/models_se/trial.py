@@ -109,10 +109,11 @@ class Trial:
     def _seconds_per_prediction(self, decoding: DecodeSettings) -> float:
         vocabulary = self.vocabulary
         if self.head == "generation":
-            # An untrained model ends at once or never, and a trained one where its targets do.
-            length = round(statistics.fmean(len(row.target) - 1 for row in self.rows))
+            # An untrained model ends at once or never. A trained one ends about where its targets
+            # do, but a search waits for its longest beam, so the mean would be too hopeful.
+            length = sorted(len(row.target) - 1 for row in self.rows)[len(self.rows) * 9 // 10]
             endless = replace(vocabulary.frame, end=vocabulary.size - 1)
-            vocabulary = replace(vocabulary, frame=endless, target_length=max(length, 1))
+            vocabulary = replace(vocabulary, frame=endless, target_length=length)
 
         def predict(part: Sequence[Example]) -> None:
             list(inference.predictions(self.network, vocabulary, self.head, part, decoding, part))
