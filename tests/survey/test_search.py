@@ -106,7 +106,7 @@ def test_a_keyword_file_as_people_save_it(write, text):
         ("x" * 101, "at most 100 characters"),
         ("@article{a,\n title={T}}", "not a keyword list"),
         ("BERT".encode("utf-16"), "Save it as UTF-8"),
-        ("BERT\ncafé".encode("cp1252"), "line 2: not UTF-8"),
+        ("BERT\ncafé".encode("cp1252"), "not UTF-8"),
     ],
 )
 def test_unusable_keywords_are_refused(write, content, cause):

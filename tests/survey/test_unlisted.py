@@ -1,6 +1,8 @@
 """Wordings, names and topics that no list has. Each holds in an abstract and in a long paper."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import survey
 from survey.reading.document import from_abstract
@@ -60,6 +62,7 @@ def test_wordings(labels_of, text, used):
         ("We use the Java dataset. We use the APR datasets. We train on GPUs.", set(), set()),
         ("We use the code generation (CGN) task. We use the CGN dataset.", set(), set()),
         ("We propose OwlBERT. We use OwlBERT [3] on bug Lang-21b.", set(), set()),
+        ("We use the Rule-based dataset.", set(), set()),
         ("Lee et al. fine-tune Heron-7B on MarshBench.", set(), set()),
     ],
     ids=lambda value: str(value)[:24],
@@ -69,6 +72,15 @@ def test_new_names_are_counted_and_marked(labels_of, text, models, datasets):
     assert (set(labels.models_used), set(labels.datasets)) == (models, datasets)
     assert set(labels.proposed) == models | datasets <= {q.name for q in labels.evidence}
     assert not models or (labels.status, "status" in labels.close_calls) == ("included", True)
+
+
+PIECES = "We use the |Owl|-7B|-based| dataset|s| [3]|, | and |. |Bench|BERT| is an LLM| on |(|)|2|É"
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=25).map("".join))
+def test_any_wording_gives_labels_with_their_quotations(text):
+    labels = screener().screen(from_abstract("Software", text))
+    assert set(labels.proposed) <= {q.sentence[q.start : q.end] for q in labels.evidence}
 
 
 def test_the_set_up_lists_what_a_paper_uses():

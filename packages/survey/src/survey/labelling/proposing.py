@@ -60,7 +60,7 @@ _VERSION = re.compile(r"[- ](?:[vV]?\d[\w.]*|[Ii]nstruct|[Cc]hat|[Bb]ase|[Ff]ull
 _WORD_LIST = Path(__file__).parents[1] / "data" / "not_names.txt"
 _NO_NAMES = frozenset(_WORD_LIST.read_text("utf-8").partition("\n")[2].split())
 _ADJECTIVE = re.compile(r"^[A-Z][a-z]+-[a-z]+ |.*-(?:based|related|specific|level|to-\w+)$")
-_LABEL = re.compile(r"[A-Z]{1,2}-?\d{1,2}|[IVX]+|RQ.*|[vV]\d.*|(?i:data ?set).*|\w\w?")
+_LABEL = re.compile(r"[A-Z]{1,2}-?\d{1,2}|[IVX]+|RQ.*|[vV]\d.*|(?i:data ?set).*")
 
 
 def propose(
@@ -119,7 +119,7 @@ def _is_shorthand(text: str, name: str) -> bool:
 
 def _may_be_name(name: str) -> bool:
     words = re.split(r"[ -]", name.lower())
-    return len(name) <= 40 and not _LABEL.fullmatch(name) and not _NO_NAMES.issuperset(words)
+    return 2 < len(name) <= 40 and not _LABEL.fullmatch(name) and not _NO_NAMES.issuperset(words)
 
 
 def _is_coined(name: str) -> bool:
@@ -199,7 +199,7 @@ def _token_at(text: str, place: int) -> tuple[int, str]:
     start = place
     while start > max(0, place - 40) and (text[start - 1].isalnum() or text[start - 1] in "-."):
         start -= 1
-    token = _TOKEN_END.match(text, start)
+    token = _TOKEN_END.match(text, start, place + 60)
     return start, token[0] if token else ""
 
 

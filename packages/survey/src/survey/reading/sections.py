@@ -1,6 +1,7 @@
 """Finding a paper's headings, and what kind of section each one opens."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
@@ -134,11 +135,11 @@ def _kind(heading: str) -> str:
 def find_subsections(text: str) -> list[tuple[str, int, int]]:
     """Each lesser heading, with the start and end of its text. One may run into its paragraph."""
     found = list(_SUBHEADING.finditer(text))
-    numbered = [match.start() for match in found if match["number"]]
+    numbered = [match.start() for match in found if match["number"]] + [len(text)]
     spans = []
     for match, following in zip_longest(found, found[1:]):
         end = following.start() if following else len(text)
         if match["number"]:  # it holds the paragraphs with headings of their own
-            end = next((start for start in numbered if start > match.start()), len(text))
+            end = numbered[bisect_right(numbered, match.start())]
         spans.append((match["title"] or match["run_in"], match.start() + 1, end))
     return spans
