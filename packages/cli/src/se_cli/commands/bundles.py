@@ -10,6 +10,7 @@ import typer
 from se_cli.commands.study_options import SurveyOption
 from se_cli.commands.study_printing import show_report
 from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
+from se_cli.report.table import printable
 
 app = typer.Typer()
 
@@ -49,7 +50,7 @@ def report(
     if as_json or format is Format.terminal:
         show_report(built, as_json)
     else:
-        typer.echo(writers[format](built), nl=False)
+        typer.echo(printable(writers[format](built)), nl=False)
     if page:
         warn(f"The report is {page}.")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, size_text
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, size_text, warn
 from se_cli.report.table import Table
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ def show(
     if as_json:
         print_json(manifest)
         return
+    files = manifest.get("files", {})
+    manifest["files"] = {name: size_text(file["bytes"]) for name, file in files.items()}
     for key, value in manifest.items():
         if not isinstance(value, dict):
             say(f"{key}: {value}")
@@ -49,15 +51,22 @@ def show(
 @app.command()
 def gc(
     older_than: Annotated[
-        float, typer.Option(min=0, metavar="DAYS", help="Days without use. 0 removes everything.")
+        float, typer.Option(min=0, metavar="DAYS", help="Days without use. 0 removes every output.")
     ] = 30,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+    replies: Annotated[
+        bool, typer.Option("--replies", help="Also remove chat models' replies, which cost money.")
+    ] = False,
+    verdicts: Annotated[
+        bool, typer.Option("--verdicts", help="Also remove the verdicts of candidates' tests.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Remove what no study has used for a while. Bundles do not depend on the store."""
     from se_cli.study import Store
 
-    removed = Store.default().remove_unused(older_than, dry_run=dry_run)
+    store = Store.default(warn)
+    removed = store.remove_unused(older_than, dry_run=dry_run, replies=replies, verdicts=verdicts)
     _show(removed, "Would be removed" if dry_run else "Removed", "removed", as_json)
 
 
@@ -76,7 +85,7 @@ def _show(entries: Sequence["StoreEntry"], title: str, key: str, as_json: bool) 
             [
                 e.id,
                 e.stage,
-                e.label if e.finished else "unfinished",
+                e.label if e.finished else "unfinished or damaged",
                 size_text(e.size_bytes),
                 used(e),
             ]

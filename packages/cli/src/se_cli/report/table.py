@@ -51,6 +51,12 @@ def shown(value: Value) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
 
 
+def printable(document: str) -> str:
+    """A document for a terminal, with its lines and tabs, and other control characters spelled."""
+    controls = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)"
+    return re.sub(controls, lambda found: rf"\x{ord(found[0]):02x}", document)
+
+
 def to_csv(table: Table) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(_no_formula, row) for row in (table.columns, *table.rows))

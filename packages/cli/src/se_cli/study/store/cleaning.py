@@ -2,8 +2,9 @@
 
 import re
 import shutil
+import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,10 @@ from se_cli.study.store.keys import STAGE_VERSIONS
 from se_cli.study.store.manifests import usable_manifest
 
 UNFINISHED, DAMAGED, _REMOVED = ".partial", ".damaged", ".removed"
+REPLIES, VERDICTS = "replies", "verdicts-cache"
 
+_CACHE_LABELS = {REPLIES: "chat models' replies", VERDICTS: "candidates' verdicts"}
+_CACHED = re.compile(r"[0-9a-f]{16,}")
 _OUTPUT = re.compile(r"[0-9a-f]{20}(\.partial|\.damaged|\.removed)?")
 _RUNS = ".in-use"
 _GATE = "gate.lock"
@@ -38,26 +42,46 @@ def outputs_in(root: Path) -> Iterator[StoreEntry]:
                 # Another run may rename or remove the folder meanwhile.
                 with suppress(FileNotFoundError):
                     manifest = None if folder.suffix else usable_manifest(folder)
-                    # Without a manifest, only our lock or suffix shows that the folder is ours.
-                    if manifest or folder.suffix or folder.with_suffix(".lock").exists():
+                    # Without a manifest, only our lock shows that the folder is ours.
+                    if manifest or folder.with_suffix(".lock").exists():
                         label = manifest.get("label", "") if manifest else ""
-                        yield entry(stage, folder, label, finished=bool(manifest))
+                        files = [path for path in folder.rglob("*") if path.is_file()]
+                        yield _entry(stage, folder, label, bool(manifest), [folder, *files])
 
 
-def entry(stage: str, folder: Path, label: str, *, finished: bool) -> StoreEntry:
-    files = [path.stat() for path in folder.rglob("*") if path.is_file()]
+def caches_in(root: Path, names: Iterable[str]) -> Iterator[StoreEntry]:
+    for name in names:
+        if files := cached_files(root / name):
+            yield _entry(name, root / name, _CACHE_LABELS[name], True, files)
+
+
+def cached_files(folder: Path) -> list[Path]:
+    """A cache names its files by a hash, and any other file is someone else's."""
+    return [path for path in folder.rglob("*") if _CACHED.fullmatch(path.stem) and path.is_file()]
+
+
+def _entry(stage: str, folder: Path, label: str, finished: bool, paths: list[Path]) -> StoreEntry:
+    stats = [path.stat() for path in paths]
     return StoreEntry(
         stage=stage,
         id=folder.stem,
         folder=folder,
         label=label,
         finished=finished,
-        size_bytes=sum(file.st_size for file in files),
-        last_used=max(file.st_mtime for file in [folder.stat(), *files]),
+        size_bytes=sum(each.st_size for each in stats if stat.S_ISREG(each.st_mode)),
+        last_used=max(each.st_mtime for each in stats),
     )
 
 
-def remove(folder: Path) -> None:
+def remove(entry: StoreEntry) -> None:
+    if entry.stage in STAGE_VERSIONS:
+        remove_output(entry.folder)
+    else:
+        for path in cached_files(entry.folder):
+            path.unlink()
+
+
+def remove_output(folder: Path) -> None:
     # Renamed first, so that a half-removed folder is never taken for output or resumed from.
     doomed = folder.with_suffix(_REMOVED)
     if folder != doomed:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
 
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest, value_hash, write_text
@@ -22,7 +23,6 @@ from se_cli.study.store.manifests import FORMAT, MANIFEST, damage, write_manifes
 
 Make = Callable[[Path], Mapping[str, Any] | None]
 
-_REPLIES, _VERDICTS = "replies", "verdicts-cache"
 _SECONDS_PER_DAY = 86_400
 
 
@@ -47,21 +47,20 @@ class Store:
         """Where new outputs go: the root or, if that is read-only, a folder in the user's cache."""
         if not self.root.exists() or os.access(self.root, os.W_OK):
             return self.root
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         root = self.root.resolve()
-        spare = cache / "t4se" / "stores" / value_hash(str(root))[:20]
+        spare = user_cache_path("t4se") / "stores" / value_hash(str(root))[:20]
         # Spelled from the root, since a study's files are all named from there.
         return self.root / os.path.relpath(spare, root)
 
     @property
     def replies(self) -> Path:
         """The folder for paid replies, which outlive the outputs made from them."""
-        return self.writable_root / _REPLIES
+        return self.writable_root / cleaning.REPLIES
 
     @property
     def verdicts_cache(self) -> Path:
         """The folder for single candidates' verdicts, which outlive outputs too."""
-        return self.writable_root / _VERDICTS
+        return self.writable_root / cleaning.VERDICTS
 
     @property
     def logs(self) -> Path:
@@ -113,6 +112,7 @@ class Store:
         """Mark a run. Nobody knows what it will still look for, so gc removes nothing meanwhile."""
         self._create_root()
         with cleaning.marking_a_run(self.writable_root):
+            self._gather_replies()
             yield
 
     def log_failure(self, key: Key, error: BaseException) -> Path:
@@ -135,10 +135,12 @@ class Store:
     def entries(self) -> Iterator[StoreEntry]:
         for root in self._roots():
             yield from cleaning.outputs_in(root)
+            yield from cleaning.caches_in(root, [cleaning.REPLIES, cleaning.VERDICTS])
 
     def find(self, id_prefix: str) -> dict[str, Any]:
         """The manifest and folder of the one finished output whose id starts so."""
-        found = [e for e in self.entries() if e.finished and e.id.startswith(id_prefix)]
+        outputs = (entry for root in self._roots() for entry in cleaning.outputs_in(root))
+        found = [entry for entry in outputs if entry.finished and entry.id.startswith(id_prefix)]
         if (matches := len({entry.id for entry in found})) != 1:
             raise StudyError(
                 f"{matches} finished outputs in {self.root} have an id that starts with "
@@ -147,24 +149,45 @@ class Store:
         manifest = read_manifest(found[0].folder / MANIFEST, FORMAT)
         return {"id": found[0].id, "folder": str(found[0].folder), **manifest}
 
-    def remove_unused(self, days: float, *, dry_run: bool = False) -> list[StoreEntry]:
-        """Remove the outputs that no run has used for `days`, unless a run is going on."""
+    def remove_unused(
+        self, days: float, *, dry_run: bool = False, replies: bool = False, verdicts: bool = False
+    ) -> list[StoreEntry]:
+        """Remove the outputs that no run has used for `days`, unless a run is going on.
+
+        Single `replies` and `verdicts` go only if asked, and if none was added in that time.
+        """
         root = self.writable_root
-        if not any(cleaning.outputs_in(root)):
+        caches = [cleaning.REPLIES] * replies + [cleaning.VERDICTS] * verdicts
+        if root != self.root:
+            self.notify(f"Note: {self.root} is read-only, so all that is in it stays.")
+        if not any(cleaning.outputs_in(root)) and not any(cleaning.caches_in(root, caches)):
             return []
+        oldest_kept = time.time() - days * _SECONDS_PER_DAY
         removed = []
         with cleaning.holding_runs_back(root) as running:
             if running:
                 self.notify(f"A run is using {self.root}, so all stays. Try again when it ends.")
                 return []
-            for entry in list(cleaning.outputs_in(root)):
-                if time.time() - entry.last_used < days * _SECONDS_PER_DAY:
-                    continue
-                with suppress(Timeout), FileLock(entry.folder.with_suffix(".lock"), timeout=0):
-                    if not dry_run:
-                        cleaning.remove(entry.folder)
-                    removed.append(entry)
+            if not dry_run:
+                self._gather_replies()
+            for entry in [*cleaning.outputs_in(root), *cleaning.caches_in(root, caches)]:
+                if entry.last_used <= oldest_kept:
+                    lock = FileLock(entry.folder.with_suffix(".lock"), timeout=0)
+                    with suppress(Timeout), lock:
+                        if not dry_run:
+                            cleaning.remove(entry)
+                        removed.append(entry)
         return removed
+
+    def _gather_replies(self) -> None:
+        """Replies that lie inside an output, as release 0.1 kept them, must outlive it too."""
+        for root in self._roots():
+            inside = root.glob(f"predictions/*/{cleaning.REPLIES}")
+            for folder in [*inside, root / cleaning.REPLIES]:
+                for reply in cleaning.cached_files(folder) if folder != self.replies else ():
+                    if not (kept := self.replies / reply.relative_to(folder)).exists():
+                        kept.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copy2(reply, kept)
 
     def _roots(self) -> list[Path]:
         return list(dict.fromkeys([self.writable_root, self.root]))
@@ -204,8 +227,8 @@ class Store:
         result = make(work)
         write_manifest(work, key, result or {}, time.monotonic() - start)
         if folder.exists() and key.code:
-            cleaning.remove(folder)
+            cleaning.remove_output(folder)
         elif folder.exists():  # what is left of a dear output may be worth saving by hand
-            cleaning.remove(folder.with_suffix(cleaning.DAMAGED))
+            cleaning.remove_output(folder.with_suffix(cleaning.DAMAGED))
             folder.rename(folder.with_suffix(cleaning.DAMAGED))
         work.rename(folder)
