@@ -4,9 +4,11 @@ At a release, `python tests/interface/description.py > tests/interface/VERSION.j
 """
 
 import dataclasses
+import enum
 import importlib
 import inspect
 import json
+import sys
 import typing
 from inspect import Parameter
 
@@ -57,7 +59,8 @@ def describe_commands(name, command):
     for each in command.params:
         traits = ["optional"] * (not each.required)
         traits += ["repeatable"] * (each.multiple or each.nargs == -1)
-        traits += [f"choice {choice}" for choice in getattr(each.type, "choices", ())]
+        annotation = inspect.signature(command.callback).parameters[each.name].annotation
+        traits += [f"choice {choice}" for choice in _choices(annotation)]
         if each.param_type_name == "argument":
             position += 1
             inputs[f"argument {position}"] = traits
@@ -68,6 +71,15 @@ def describe_commands(name, command):
     for inner, subcommand in getattr(command, "commands", {}).items():
         found |= describe_commands(f"{name} {inner}", subcommand)
     return found
+
+
+def _choices(annotation):
+    if isinstance(annotation, enum.EnumType):
+        return [member.value for member in annotation]
+    inner = typing.get_args(annotation)
+    if typing.get_origin(annotation) is typing.Literal:
+        return list(inner)
+    return [choice for each in inner for choice in _choices(each)]
 
 
 def breaks(old, new):
@@ -121,4 +133,4 @@ def _required(all_ones):
 
 
 if __name__ == "__main__":
-    print(json.dumps(describe(), indent=1))
+    sys.stdout.write(json.dumps(describe(), indent=1) + "\n")

@@ -34,6 +34,7 @@ class Key:
 
     `label` is for people. `earlier` holds other settings under which a release stored the same
     output. `code` is from `code_of`: an output that other code made is made again, under its id.
+    `rows` is the least number of predictions, by which a cut shows where a manifest lists no files.
     """
 
     stage: str
@@ -41,6 +42,7 @@ class Key:
     settings: Mapping[str, Any]
     earlier: Sequence[Mapping[str, Any]] = ()
     code: str | None = None
+    rows: int = 0
 
     @property
     def id(self) -> str:

@@ -69,7 +69,7 @@ def usable_manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if whole else None
 
 
-def damage(folder: Path) -> str | None:
+def damage(folder: Path, key: Key) -> str | None:
     """What is wrong with a finished output, in words, or None if nothing is."""
     if usable_manifest(folder) is None:
         return f"{MANIFEST} {'cannot be read' if (folder / MANIFEST).exists() else 'is missing'}"
@@ -81,14 +81,15 @@ def damage(folder: Path) -> str | None:
             if not any(folder.glob(pattern)):
                 return f"{pattern} is missing"
         listed = _listed_elsewhere(folder, manifest)
+        if key.rows and (raw := _raw_predictions(folder)) and _lines(raw, _stamp(raw)) < key.rows:
+            return f"{raw.name} is cut short"
     for name, wanted in listed.items():
         path = folder / name
         if not path.is_file():
             return f"{name} is missing"
-        now = path.stat()
-        if now.st_size != wanted.get("bytes", now.st_size):
-            return f"{name} has {now.st_size} bytes and should have {wanted['bytes']}"
-        stamp = (now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+        size, stamp = path.stat().st_size, _stamp(path)
+        if size != wanted.get("bytes", size):
+            return f"{name} has {size} bytes and should have {wanted['bytes']}"
         if "sha256" in wanted and _hash(path, stamp) != wanted["sha256"]:
             return f"{name} has changed"
         if not wanted and not _is_whole(path, stamp):
@@ -103,10 +104,26 @@ def _listed_elsewhere(folder: Path, manifest: Mapping[str, Any]) -> dict[str, di
     return {name: {} for name in names if not (folder / name).is_dir()}
 
 
+def _raw_predictions(folder: Path) -> Path | None:
+    paths = (folder / "raw.jsonl", folder / "predictions.jsonl")
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _stamp(path: Path) -> object:
+    """What changes with a file, so that a run reads it once however often it asks."""
+    now = path.stat()
+    return now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns
+
+
 @lru_cache(maxsize=4096)
 def _hash(path: Path, stamp: object) -> str:
-    """`stamp` changes with the file, so that a run reads it once however often it asks."""
     return file_hash(path)
+
+
+@lru_cache(maxsize=4096)
+def _lines(path: Path, stamp: object) -> int:
+    with path.open("rb") as file:
+        return sum(1 for _ in file)
 
 
 @lru_cache(maxsize=4096)

@@ -198,7 +198,7 @@ class Store:
     def _found(self, key: Key) -> Path | None:
         for folder in (root / key.stage / id for id in key.ids for root in self._roots()):
             if folder.is_dir():
-                if not (fault := damage(folder)):
+                if not (fault := damage(folder, key)):
                     return folder
                 self._say(
                     f"Warning: the stored {key.stage} output for {key.label} is damaged: {fault} "
