@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -81,7 +80,7 @@ def test_an_input_is_refused_before_any_write(folder, elsewhere, given):
         write(folder, files, inputs=inputs)
     with pytest.raises(StudyError, match="would replace the input"):
         check_folder(folder, files, inputs=inputs)
-    assert sorted(os.listdir(folder)) == ["b.csv", "tables"]
+    assert sorted(path.name for path in folder.iterdir()) == ["b.csv", "tables"]
 
 
 def test_an_earlier_output_that_is_now_an_input_stays(folder):

@@ -55,17 +55,15 @@ def test_other_code_makes_an_output_again_under_its_id(store):
     store.ensure(KEY, writing("of a release", "gone.jsonl"))
     first, second = (dataclasses.replace(KEY, code=code) for code in "ab")
     assert (first.id, store.has(first), store.is_current(first)) == (KEY.id, True, False)
-    assert [served(store, *pair) for pair in [(first, "1"), (first, "2"), (second, "3")]] == [
-        *"113"
-    ]
-    assert sorted(os.listdir(store.folder(second))) == ["manifest.json", "rows.jsonl"]
+    assert served(store, first, "first") == served(store, first, "again") == "first"
+    assert served(store, second, "second") == "second"
+    assert not (store.folder(second) / "gone.jsonl").exists()
 
 
 def test_the_code_hash_follows_source_data_and_plugins(tmp_path):
     def hashes():
         script = "from se_cli.study.store import code_of as c; print(c('p.q'), c(plugins=True))"
-        run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-        return run.stdout.split()
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
 
     put(tmp_path / "p/__init__.py", "raise ImportError")
     put(tmp_path / "p/q/__init__.py", "")

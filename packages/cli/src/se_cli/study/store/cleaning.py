@@ -42,8 +42,8 @@ def outputs_in(root: Path) -> Iterator[StoreEntry]:
                 # Another run may rename or remove the folder meanwhile.
                 with suppress(FileNotFoundError):
                     manifest = None if folder.suffix else usable_manifest(folder)
-                    # Without a manifest, only our lock shows that the folder is ours.
-                    if manifest or folder.with_suffix(".lock").exists():
+                    # Without a manifest, only our suffix or lock shows that the folder is ours.
+                    if manifest or folder.suffix or folder.with_suffix(".lock").exists():
                         label = manifest.get("label", "") if manifest else ""
                         files = [path for path in folder.rglob("*") if path.is_file()]
                         yield _entry(stage, folder, label, bool(manifest), [folder, *files])

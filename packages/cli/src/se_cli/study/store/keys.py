@@ -69,13 +69,13 @@ def code_of(*modules: str, plugins: bool = False) -> str:
 @cache
 def _plugins() -> list[tuple[str, ...]]:
     found = []
-    for entry in metadata.entry_points():
-        if entry.group in _PLUGIN_GROUPS:
+    for group in _PLUGIN_GROUPS:
+        for entry in metadata.entry_points(group=group):
             version = entry.dist.version if entry.dist else ""
             # A plugin that is being written changes without a new version.
             package = entry.module.partition(".")[0]
             source = _source_hash(package) if find_spec(package) else ""
-            found.append((entry.group, entry.name, entry.value, version, source))
+            found.append((group, entry.name, entry.value, version, source))
     return sorted(found)
 
 

@@ -1,7 +1,9 @@
 """An output's manifest, and whether the output's files still are what it says."""
 
 import json
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,11 +17,12 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 
 _LARGE_WEIGHTS_BYTES = 32 * 2**20
+_CLOCK_TICK_SECONDS = 1
 
 # What each stage holds, for manifests that list no files.
 _NEEDED = {
     "data": "dataset/*.jsonl",
-    "model": "model/model.json model/tokenizer.json model/**/*.safetensors",
+    "model": "model/model.json model/tokenizer.json model/weights.safetensors",
     "predictions": "predictions.jsonl",
     "references": "references.jsonl",
     "scores": "results.json",
@@ -77,7 +80,7 @@ def damage(folder: Path, key: Key) -> str | None:
     if "files" in manifest:
         listed = manifest["files"]
     else:
-        for pattern in _NEEDED.get(manifest["stage"], "").split():
+        for pattern in _needed(folder, manifest["stage"]):
             if not any(folder.glob(pattern)):
                 return f"{pattern} is missing"
         listed = _listed_elsewhere(folder, manifest)
@@ -97,6 +100,16 @@ def damage(folder: Path, key: Key) -> str | None:
     return None
 
 
+def _needed(folder: Path, stage: str) -> Iterator[str]:
+    yield from _NEEDED.get(stage, "").split()
+    with suppress(FileNotFoundError, ValueError):
+        if "shape" not in json.loads((folder / "model/model.json").read_bytes())["network"]:
+            yield from ("model/backbone/config.json", "model/backbone/*.safetensors")
+            index = folder / "model/backbone/model.safetensors.index.json"
+            for shard in set(json.loads(index.read_bytes())["weight_map"].values()):
+                yield f"model/backbone/{shard}"
+
+
 def _listed_elsewhere(folder: Path, manifest: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The files of an output whose manifest has no list, with whatever is known of each."""
     names = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*.*"))]
@@ -112,6 +125,8 @@ def _raw_predictions(folder: Path) -> Path | None:
 def _stamp(path: Path) -> object:
     """What changes with a file, so that a run reads it once however often it asks."""
     now = path.stat()
+    if time.time() - now.st_ctime < _CLOCK_TICK_SECONDS:
+        return object()  # another change within this tick would leave the same times
     return now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns
 
 
