@@ -123,6 +123,7 @@ def with_ctranslate2(model: Any, vocabulary: Vocabulary, frame: Frame, folder: P
     def decode(sources: Sequence[Ids], beam: int, steps: int) -> list[list[list[int]]]:
         texts = [[tokenizer.id_to_token(i) for i in source] for source in sources]
         options = {"beam_size": beam, "num_hypotheses": beam, "end_token": end}
+        options["return_scores"] = True  # as we do
         if is_t5:
             found = engine.translate_batch(texts, max_decoding_length=steps, **options)
             return [[list(map(tokenizer.token_to_id, h)) for h in f.hypotheses] for f in found]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from models_se import devices
 from models_se.networks.base import Network, Padded
 from models_se.settings import DecodeSettings
 from models_se.vocabulary import Frame
@@ -52,7 +53,7 @@ def search(
         examples = torch.arange(len(running), device=device)[:, None]
         tokens = torch.cat([tokens[examples, parents], words[..., None]], 2)
         cache.follow(parents)
-        if len(unread) < _steps_between_reads(device) and length < steps:
+        if len(unread) < devices.steps_between_reads(device) and length < steps:
             continue
 
         hopeful = list(range(len(running)))
@@ -66,11 +67,6 @@ def search(
             tokens, scores = tokens[kept], scores[kept]
             cache.keep(kept)
     return finished
-
-
-def _steps_between_reads(device: torch.device) -> int:
-    """Reading a result waits for a GPU and leaves it idle, which costs more than a spare step."""
-    return 1 if device.type == "cpu" else 4
 
 
 def _read(
@@ -149,7 +145,7 @@ def _generate(
         """generate() tells a candidate's score only if it keeps each step's, for every word."""
         if beam == 1:
             chosen.append(scores[-1].log_softmax(1).gather(1, tokens[:, -1:]))
-        scores[-1].set_()
+        scores[-1].data = scores[-1].new_empty(0)
         return torch.zeros(len(tokens), dtype=torch.bool, device=tokens.device)
 
     after_each_step = StoppingCriteriaList([forget_scores])

@@ -43,7 +43,7 @@ class Gradients:
         self.weights = [weight for weight in network.parameters() if weight.requires_grad]
         self.at_once = settings.batch_size  # shrinks when memory runs out
 
-    def compute(self, batches: Sequence[Sequence[Row]], step: int) -> float:
+    def compute(self, batches: Sequence[Sequence[Row]], step: int) -> Tensor:
         """Leave the gradient of the mean loss in the weights, and return that loss."""
         count = sum(self._count(batch) for batch in batches)
         if self.head == "retrieval":
@@ -53,7 +53,7 @@ class Gradients:
             loss = self._total(loss)
         if self.accelerator.num_processes > 1:
             self._add_up_gradients()
-        return float(loss)
+        return loss
 
     def mean_loss(self, rows: Sequence[Row]) -> float:
         size = self.settings.batch_size

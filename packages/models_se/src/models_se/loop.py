@@ -70,6 +70,7 @@ class _Training:
         self.checkpoints = Checkpoints(job.out, self.network, built.vocabulary, self.optimizer)
         self.state = self.checkpoints.resume()
         self.gradients.at_once = self.state.at_once or job.settings.batch_size
+        self.unread: list[torch.Tensor] = []  # the loss and its gradient's norm, for each step
         self.per_epoch = batches.steps_per_epoch(len(rows), job.settings)
         self.total = training_steps(len(rows), job.settings)
 
@@ -87,11 +88,11 @@ class _Training:
             steps = steps[done : done + self.total - state.step]
             self.network.train()
             for number, step in enumerate(steps, 1):
-                self._update(step)
+                self._update(step, ends_epoch=number == len(steps))
                 job.progress("Training", state.step, self.total)
                 # Saving at an epoch's last step would let a resume skip its validation.
                 due = time.monotonic() - self.saved_at > _SECONDS_BETWEEN_CHECKPOINTS
-                if due and number < len(steps):
+                if due and number < len(steps) and not self.unread:
                     self._save()
             self._validate()
             if state.step < self.total:
@@ -103,21 +104,32 @@ class _Training:
             (job.out / BEGUN).unlink()
             shutil.rmtree(job.out / _LAST_GOOD, ignore_errors=True)
 
-    def _update(self, step: Sequence[Sequence[Row]]) -> None:
+    def _update(self, step: Sequence[Sequence[Row]], *, ends_epoch: bool) -> None:
         state, settings = self.state, self.job.settings
         loss = self.gradients.compute(step, state.step)
         limit = settings.clip or math.inf
         norm = torch.nn.utils.clip_grad_norm_(self.gradients.weights, limit, foreach=True)
-        if not (math.isfinite(loss) and norm.isfinite()):
-            self._give_up(f"The loss or its gradient is not finite at step {state.step + 1}.")
+        self.unread.append(torch.stack([loss, norm.to(loss)]))
         rate = learning_rate(settings, state.step, self.total)
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
         state.step += 1
-        state.recent_losses.append(loss)
-        if state.step % _STEPS_PER_LOG_LINE == 0 or state.step == self.total:
+        logs = state.step % _STEPS_PER_LOG_LINE == 0 or state.step == self.total
+        between_reads = devices.steps_between_reads(self.accelerator.device)
+        if logs or ends_epoch or state.step % between_reads == 0:
+            self._read_losses()
+        if logs:
             self._log(loss=statistics.fmean(state.recent_losses), learning_rate=rate)
             state.recent_losses.clear()
+
+    def _read_losses(self) -> None:
+        """No checkpoint is written while a loss is unread, so a bad step never reaches one."""
+        first = self.state.step - len(self.unread) + 1
+        for step, (loss, norm) in enumerate(torch.stack(self.unread).tolist(), first):
+            if not (math.isfinite(loss) and math.isfinite(norm)):
+                self._give_up(f"The loss or its gradient is not finite at step {step}.")
+            self.state.recent_losses.append(loss)
+        self.unread.clear()
 
     def _validate(self) -> None:
         job, state, vocabulary = self.job, self.state, self.built.vocabulary

@@ -14,7 +14,10 @@ Attend = Callable[[int, Tensor, Tensor, Tensor, float | None], Tensor]
 
 
 def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
-    """Only an additive mask of four dimensions means the same to every attention back end."""
+    """Only an additive mask of four dimensions means the same to every attention back end.
+
+    Given a plain one, transformers also waits for the device to say whether it hides anything.
+    """
     return torch.where(visible, 0.0, torch.finfo(torch.bfloat16).min / 2).to(dtype)
 
 

@@ -85,7 +85,6 @@ class EncoderDecoder(Pretrained):
         return states
 
     def _visible(self, source: Padded) -> Tensor:
-        """To expand a plain mask, transformers waits for the device to say if it is all true."""
         if not self.shares_source:
             return source.mask.long()
         return additive(source.mask[:, None, None], self.backbone.dtype)

@@ -10,7 +10,7 @@ from models_se.networks.base import Padded, joined, vector_head
 from models_se.networks.cache import Cache
 from models_se.networks.layers import Stack, sinusoids
 from models_se.networks.pretrained.attention import additive, run_with, storing
-from models_se.networks.pretrained.base import Pretrained
+from models_se.networks.pretrained.base import PREFIX_ENCODERS, Pretrained
 from models_se.tasks import Head
 
 
@@ -66,7 +66,10 @@ class EncoderWithDecoder(Pretrained):
         return self._logits(states).float().log_softmax(-1)
 
     def _read(self, source: Padded) -> Any:
-        return self.backbone(input_ids=source.ids, attention_mask=source.mask.long())
+        mask = source.mask.long()
+        if self.backbone.config.model_type in PREFIX_ENCODERS:
+            mask = additive(source.mask[:, None, None], self.backbone.dtype)
+        return self.backbone(input_ids=source.ids, attention_mask=mask)
 
     def _embed(self, ids: Tensor, positions: Tensor) -> Tensor:
         if self.block_knows_positions:
@@ -104,7 +107,8 @@ class PrefixEncoder(Pretrained):
         return logits
 
     def vector(self, source: Padded) -> Tensor:
-        states = self.backbone(input_ids=source.ids, attention_mask=source.mask.long())
+        mask = additive(source.mask[:, None, None], self.backbone.dtype)
+        states = self.backbone(input_ids=source.ids, attention_mask=mask)
         vector: Tensor = self.head(source.mean(states.last_hidden_state))
         return vector
 
