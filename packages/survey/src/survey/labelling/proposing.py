@@ -42,7 +42,8 @@ _DEFINED = re.compile(
 )
 _DATA_SHAPE = re.compile(r"Bench|BENCH|-bench|Eval(?![a-z])")
 _EVALUATED_ON = re.compile(
-    rf"(?:valuat|ine-?tun|rain|xperiment)\w* (?:[^\s,;]*[^\s,;.] ){{0,4}}?on (?:the )?({_LIST})"
+    rf"(?:valuat|ine-?tun|rain|xperiment)\w{{0,4}} (?:[^\s,;]{{0,30}}[^\s,;.] ){{0,4}}?"
+    rf"on (?:the )?({_LIST})"
 )
 
 _SIZE = re.compile(r"-(?:\d{1,3}(?:\.\d{1,2})?B|(?:[78]|13|34|70)b)\b")  # Lang-21b is a bug

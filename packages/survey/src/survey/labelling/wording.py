@@ -183,7 +183,7 @@ def _weigh_wording(hit: Hit) -> tuple[float, str]:
         if _COMPARISON.search(sentence):
             return statement, "compared in the evaluation"
         if _PASSIVE_USE.search(sentence) or (section == "abstract" and _VERB.search(before[-40:])):
-            return statement, _IMPERSONAL_USE
+            return statement * (ENOUGH if _CHECKPOINT.match(after) else 1), _IMPERSONAL_USE
     if is_method and _CHECKPOINT.match(after):
         return statement, "a particular size or version"
     return naming, NAMED

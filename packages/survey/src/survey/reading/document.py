@@ -19,6 +19,7 @@ _SENTENCE_END = re.compile(
     r"[”\")]?\s+(?=[A-Z“\"(\[•\d])|\s(?=•)"
 )
 _UNSPACED_LINES = 3
+_LONGEST_LINE = 500
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def from_pages(
     pages = [re.sub(r"  +", " ", page) + "\n" for page in clean_pages([*map("\n".join, lines)])]
     text = "".join(pages)
     starts = list(accumulate(map(len, pages[:-1]), initial=0))
-    top = [Line(*line) for line in zip(stripped[0], sizes, strict=False) if line[0].strip()]
+    sized = zip(stripped[0], sizes, strict=False)
+    top = [Line(line[:_LONGEST_LINE], size) for line, size in sized if line.strip()]
     title = find_title(top, metadata.get("title", ""))
     sections = find_sections(text)
     if span := _locate(title, pages[0][:3000]):

@@ -53,6 +53,7 @@ _IEEE_CONFERENCE = re.compile(r"10\.1109/([a-z-]+)\d*\.(20\d\d)\.")
 _ARCHIVES = ("10.5281/", "10.6084/", "10.17605/", "10.17632/")  # DOIs of replication packages
 _IDENTIFIER = re.compile(r"\S*(?:10\.\d{4}|arXiv:|\d{4}-\d{3})\S*")  # their digits look like years
 _CITED_YEAR = re.compile(r"(?<![\d–/:.-])(?:19|20)\d\d(?![\d–-]|\.\d)")
+_LONGEST_LINE = 400
 _NO_DATE = ("19700101", "19800101", "20000101")  # what programs write in place of a date
 
 
@@ -98,6 +99,8 @@ def _publishers_lines(document: Document) -> Iterator[str]:
     is_draft = bool(_TEMPLATE.search(opening)) and not doi_of(document)
     heads = [head for head in document.margins if not re.match("arXiv:|.*Downloaded", head)]
     for line in dict.fromkeys([*heads, *opening.split("\n")]):
+        if len(line) > _LONGEST_LINE:
+            continue
         if _TEMPLATE.search(line) or _ANOTHER_PAPER.search(line) or "Downloaded" in line:
             continue
         if is_draft and re.search("©|[Cc]opyright|Publication date", line):
