@@ -46,14 +46,10 @@ def is_null(value: object) -> bool:
 
 def text_in(record: Record, column: str, place: str) -> str:
     value = record.get(column)
-    if isinstance(value, dict):
-        raise DataError(
-            f"{place}: {column!r} must be text, not an object. If pandas wrote the file, "
-            'write it with to_json(orient="records").'
-        )
-    if isinstance(value, list | bytes):
-        found = "a list" if isinstance(value, list) else "bytes"
-        raise DataError(f"{place}: {column!r} must be text, not {found}.")
+    if isinstance(value, dict | list):
+        raise DataError(f"{place}: {column!r} must be text, not a list or an object.")
+    if isinstance(value, bytes):
+        raise DataError(f"{place}: {column!r} must be text, not bytes.")
     if is_null(value):
         return ""
     # A data frame makes floats of whole numbers with gaps among them.

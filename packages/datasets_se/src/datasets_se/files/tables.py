@@ -45,6 +45,11 @@ def records(
             known, names = headings, list(map(column_name, headings))
         place, record = f"{path}, {unit} {number}", dict(zip(names, cells, strict=True))
         require(place, required, record)
+        if number == 1 and all(isinstance(cell, dict) for cell in cells):
+            raise DataError(
+                f"{path} holds one object for each column. Save one for each row, "
+                'as pandas does with to_json(orient="records").'
+            )
         for name, cell in zip(names, cells, strict=True) if len(record) < len(names) else ():
             if (name in required or name in optional) and str(cell) != str(record[name]):
                 raise DataError(f"{place}: the two columns named {name!r} differ. Rename one.")
