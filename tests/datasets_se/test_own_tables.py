@@ -194,6 +194,19 @@ def test_code_that_is_a_list_stays_as_it_is(own, up):
     assert data.notes == ("The source's column 'target' is empty in 1 of 3 rows.",)
 
 
+def test_a_no_break_space_is_kept_and_noted(own, up):
+    data = own(write(up / "test.csv", "input,target\nint\u00a0a;,1\n"))
+    assert pairs(data) == [("int\u00a0a;", 1)]
+    assert "no-break space" in data.notes[0]
+
+
+def test_only_some_files_need_have_ids(own, up):
+    write(up / "train.csv", table())
+    write(up / "test.csv", "id,input,target\nx,a,1\n")
+    write(up / "eval results.xlsx", b"PK")
+    assert [row["id"] for row in rows(own(up))] == ["train-0", "train-1", "x"]
+
+
 def save_to_disk(folder, *shards):
     """The layout of the `datasets` package, with a cached table that is no part of the data."""
     names = [f"data-{i:05}-of-{len(shards):05}.arrow" for i in range(len(shards))]

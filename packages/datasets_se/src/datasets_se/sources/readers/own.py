@@ -62,59 +62,67 @@ def _examples(upstream: Upstream, columns: Mapping[str, str], required: Sequence
     first = list(islice(rows, _SAMPLE))
     sample = [record for *_, record in first]
     of_tokens = {columns[side] for side in _SIDES if _holds_tokens(columns[side], sample)}
-    unfilled = {
-        f for f in ("id", "split") if not any(_is_filled(r, columns.get(f)) for r in sample)
-    }
-    count, empty, null = 0, Counter[str](), Counter[str]()
+    cells = _Cells(columns)
     for split, id, place, record in chain(first, rows):
-        for column in of_tokens:
-            if is_list(record[column]):
-                record[column] = _tokens_in(record, column, place)
-        given = {
-            field: text_in(record, column, place).replace("\r\n", "\n").strip()
-            for field, column in columns.items()
-            if column in record and field != "cwe"
-        }
-        for field in given.keys() & {"id", "split"}:
-            if bool(given[field]) == (field in unfilled):
-                raise DataError(f"{place}: the {field} is empty in some rows, and not in others.")
+        record |= {c: _tokens_in(record, c, place) for c in of_tokens if is_list(record[c])}
+        given = cells.read(record, place)
         if given.get("split") and not (split := split_named(given["split"])):
             raise DataError(
                 f"{place}: the split must be train, valid or test, not {given['split']!r}."
             )
-        count += 1
-        for side in _SIDES:
-            empty[side] += not given[side]
-            null[side] += is_null(record[columns[side]])
         has_labels = upstream.task.has_labels
         target = label_in(record, columns["target"], place) if has_labels else given["target"]
         meta = _meta(record, given, columns.get("cwe", ""))
         id = given.get("id") or id
         yield split, {"id": id, "input": given["input"], "target": target, "meta": meta}
-    notes = upstream.writer.notes
-    notes += [f"The lists in {c!r} were taken for tokens, and joined." for c in sorted(of_tokens)]
     for side in _SIDES:
-        if count and null[side] == count:
+        if sample and cells.null[side] == cells.rows:
             raise ColumnError(
                 f"{upstream.place}: {columns[side]!r} is null in every row, so there is no {side}. "
                 f"The columns are: {listed(sample[0])}.",
                 columns[side],
             )
-        if empty[side]:
-            notes.append(
-                f"The source's column {columns[side]!r} is empty in {empty[side]:,} "
-                f"of {count:,} rows."
-            )
+    notes = [f"The lists in {c!r} were taken for tokens, and joined." for c in sorted(of_tokens)]
+    upstream.writer.notes += [*notes, *cells.notes()]
 
 
-def _is_filled(record: Record, column: str | None) -> bool:
-    value = record.get(column or "")
-    return column is not None and not is_null(value) and bool(str(value).strip())
+class _Cells:
+    """Reads each row's fields as text, and counts what the table's owner should hear of."""
+
+    def __init__(self, columns: Mapping[str, str]) -> None:
+        self.rows = self._no_break = 0
+        self.null, self._empty = Counter[str](), Counter[str]()
+        self._columns = columns
+        self._is_filled: dict[str, bool] = {}
+
+    def read(self, record: Record, place: str) -> dict[str, str]:
+        given = {
+            field: text_in(record, column, place).replace("\r\n", "\n").strip()
+            for field, column in self._columns.items()
+            if column in record and field != "cwe"
+        }
+        for field in given.keys() & {"id", "split"}:
+            if self._is_filled.setdefault(field, bool(given[field])) != bool(given[field]):
+                raise DataError(f"{place}: the {field} is empty in some rows, and not in others.")
+        self.rows += 1
+        self._no_break += any("\u00a0" in given[side] for side in _SIDES)
+        for side in _SIDES:
+            self._empty[side] += not given[side]
+            self.null[side] += is_null(record[self._columns[side]])
+        return given
+
+    def notes(self) -> Iterator[str]:
+        if self._no_break:
+            yield f"{self._no_break:,} of the source's rows have a no-break space, which was kept."
+        for side, count in (+self._empty).items():
+            column = self._columns[side]
+            yield f"The source's column {column!r} is empty in {count:,} of {self.rows:,} rows."
 
 
 def _holds_tokens(column: str, sample: Sequence[Record]) -> bool:
     """One cell that looks like a list may be a piece of code. A whole column of them is not."""
-    lists = [is_list(record[column]) for record in sample if _is_filled(record, column)]
+    cells = [record[column] for record in sample]
+    lists = [is_list(cell) for cell in cells if not is_null(cell) and cell != ""]
     return any(lists) and (column.endswith("tokens") or all(lists))
 
 
@@ -133,10 +141,10 @@ def _tables(upstream: Upstream) -> list[Path]:
     read = upstream.nearest(named or every)
     # To pass over a workbook that is named for a split would lose that split.
     lacking = set(SPLITS) - {split_named(path.name) for path in read}
-    folders = {path.parent for path in read}
-    refuse_other_formats(
-        p for p in upstream.files if p.parent in folders and split_named(p.name) in lacking
-    )
+    beside = [
+        p for p in upstream.find(rf"{SPLIT_WORD}\.\w+") if named and p.parent == read[0].parent
+    ]
+    refuse_other_formats(path for path in beside if split_named(path.name) in lacking)
     if others := [p for p in every if p not in read and p.name not in (MANIFEST, "dropped.jsonl")]:
         names = ", ".join(upstream.files[path] for path in others[:8])
         upstream.writer.notes.append(f"Not read: {names}{' and more' * (len(others) > 8)}.")
