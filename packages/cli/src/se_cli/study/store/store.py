@@ -129,6 +129,7 @@ class Store:
             log = self.log_failure(key, error)
         except OSError:  # a full disk may be the very failure
             return reason
+        self.notify(f"{key.label} failed. Its traceback is in {log}")
         # The reason goes into bundles, which should not tell where their author keeps files.
         return f"{reason} (The traceback is in the run store, in logs/{log.name}.)"
 
