@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 import shutil
 import subprocess
@@ -17,6 +16,12 @@ ODD = "=1+1 </script><b>[red] 50% \\input{x} $a_b$ | & # \x1b[2J é μ"
 def here(tmp_path, monkeypatch):
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """They take most of the time of --out."""
+    monkeypatch.setattr("se_cli.report.survey.folder.charts", lambda summary: {})
 
 
 def rows(report, table):
@@ -52,26 +57,61 @@ def test_prisma_counts_add_up_and_tell_people_from_the_tool(se):
     done = se("survey", "count", "--json")
     assert "Unreadable: cut.pdf (cut off" in done.err
     assert "Unreadable entry: a.bib:4" in done.err
-    assert {step: count for _, step, count in rows(done.json, "prisma")} == {
+    assert {step: count for _, step, count in rows(done.json, "prisma") if count} == {
         **{"From a.bib": 6, "From PDF files": 7, "Records and files identified": 13},
         **{"Duplicates, and PDFs joined to their records": 1, "Artifacts set aside": 1},
         **{"Front matter set aside": 1, "Entries that could not be read": 1},
-        **{"Records screened": 9, "Records excluded on title and abstract": 1},
+        **{"Records screened": 9, "Records excluded on title alone": 1},
         "Records excluded by the tool: no keyword found": 1,
-        **{"Reports sought for retrieval": 8, "Reports not retrieved": 1, "Reports unreadable": 1},
-        **{"Reports assessed for eligibility": 6, "Reports excluded by a person: too short": 1},
+        **{"Reports sought for retrieval": 7, "Reports unreadable": 1},
+        **{"Reports assessed for eligibility": 6, "Reports excluded on full text": 3},
+        "Reports excluded by a person: too short": 1,
         "Reports excluded by the tool: keywords only mentioned": 1,
         "Reports excluded by the tool: keywords only by coincidence": 1,
-        **{"Included on full text": 3, "Included on title and abstract alone": 1},
-        "Studies included": 4,
+        **{"Included on full text": 3, "Included on title alone": 1, "Studies included": 4},
     }
 
 
-def test_the_terminal_lists_close_calls_first(se):
-    Path("a.csv").write_text("title,abstract\nDoubtful,CodeBERT is a model.")
-    out = se("survey", "count", ".", "a.csv").out
-    assert out.startswith("Close calls")
-    assert "7 papers: 4 included, 3 excluded, 0 unreadable." in out
+def test_the_terminal_gives_the_answer_first_and_in_one_screen(se):
+    models = ["CodeBERT", "CodeT5", "PLBART", "StarCoder", "UniXcoder", "GPT-4", "CodeGen", "T5"]
+    tasks = ["code search", "fuzzing", "code review", "type inference", "log analysis"]
+    tasks += ["program repair", "decompilation", "code translation", "test generation"]
+    lines = [
+        f"{tasks[i % 9]} {i} with {models[i % 8]},,{1990 + i % 35},Venue {i}" for i in range(72)
+    ]
+    lines += [f"Doubtful {i},CodeBERT is a model." for i in range(30)] + [",,2020"] * 30
+    Path("a.csv").write_text("title,abstract,year,venue\n" + "\n".join(lines))
+    done = se("survey", "count", ".", "a.csv")
+    assert done.out.startswith("108 papers: ")
+    assert len((done.out + done.err).splitlines()) <= 50
+    assert max(map(len, done.out.splitlines())) <= 100
+    whole = se("survey", "count", ".", "a.csv", "--all")
+    assert ("PRISMA 2020 flow" in whole.out, "SMT Solver" in whole.out) == (True, False)
+    assert whole.err.count("Unreadable entry") == 30
+
+
+def test_a_rerun_says_what_is_new_or_changed(se, no_charts):
+    Path("before.json").write_text(se("survey", "count", "--json").out)
+    Path("papers/TSE/2023/reviews.pdf").unlink()
+    Path("papers/TSE/2023/search.pdf").rename("papers/TSE/2023/renamed.pdf")
+    Path("a.bib").write_text("@misc{fresh, title={Ask ChatGPT for Code}}")
+    Path("decisions.csv").write_text("paper,year\nrepair,2021")
+    report = se("survey", "count", "--since", "before.json", "--json").json
+    assert [(paper, *change) for paper, _, *change in rows(report, "changes")] == [
+        ("fresh", "new", "", "included"),
+        ("repair", "year", "2022", "2021"),
+        ("reviews", "gone", "excluded", ""),
+    ]
+    Path("out").mkdir()
+    Path("before.json").rename("out/survey.json")
+    assert "1 new, 1 changed, 1 gone" in se("survey", "count", "--out", "out").out
+    assert "fresh" in Path("out/changes.csv").read_text()
+
+
+def test_years_leave_papers_out_before_screening(se):
+    report = se("survey", "count", "--years", "2022-2022", "--json").json
+    assert rows(report, "years") == [("2022", 2)]
+    assert ("Identification", "Records outside the years", 3) in rows(report, "prisma")
 
 
 def test_show_prints_the_evidence(se):
@@ -96,6 +136,11 @@ def test_suggest_names_what_the_keywords_miss(se):
         ("count --keywords blank.txt", "has no keywords"),
         ("count --decisions missing.csv", "missing.csv is not a file"),
         ("count keywords.txt", "holds no entries"),
+        ("count --years 2026-2019", "not a span of years"),
+        ("count --since keywords.txt", "not valid JSON"),
+        ("agreement keywords.txt keywords.txt", "has no header"),
+        ("simulate keywords.txt", "the column 'included'"),
+        ("review --reviewer ann --out keywords.txt", "never written to"),
         ("show nobody", "No paper here is 'nobody'"),
         ("show made-up", "fits 6 papers"),
         ("fetch --venue ICSE", "both a venue and a year"),
@@ -110,14 +155,30 @@ def test_bad_input_gets_a_message_and_status_2(se, services, arguments, cause):
     assert cause in done.err
 
 
-def test_output_never_replaces_an_input(se):
+def test_output_never_replaces_an_input(se, no_charts):
     Path("papers.csv").write_text(text := "paper,status\nrepair,excluded")
     done = se("survey", "count", "--decisions", "papers.csv", "--out", ".")
     assert (done.status, Path("papers.csv").read_text()) == (2, text)
 
 
+def test_a_users_own_files_in_the_way_are_kept(se, no_charts):
+    Path("out").mkdir()
+    for name in ("models.tex", "survey.json"):
+        Path("out", name).write_text("mine")
+    assert "models.kept-1.tex" in se("survey", "count", "--out", "out").err
+    assert [path.read_text() for path in Path("out").glob("*.kept-*")] == ["mine", "mine"]
+    assert "in the way" not in se("survey", "count", "--out", "out").err
+
+
+def test_a_survey_that_includes_nothing_has_its_charts(se):
+    assert se("survey", "count", "papers/PLDI", "--out", "out").status == 0
+    assert len(list(Path("out").glob("*.svg"))) == 7
+
+
 @pytest.mark.parametrize("form", ["text", "latex"])
-def test_text_stays_text_in_every_output(se, form):
+def test_text_stays_text_in_every_output(se, form, request):
+    if form == "latex":
+        request.getfixturevalue("no_charts")
     if form == "latex" and not (shutil.which("pdflatex") and shutil.which("bibtex")):
         pytest.skip("needs pdflatex and bibtex")
     for name, table in {
@@ -140,10 +201,7 @@ def check_text(out):
     assert (out / "applications.png").read_bytes().startswith(b"\x89PNG")
     page = (out / "survey.html").read_text("utf-8")
     assert (page.count("</script>"), page.count("<b>"), page.count("<i>")) == (2, 0, 0)
-    assert not re.search(r'(?:src|href)="(?!#|data:)', page)
-    items = json.loads(re.search(r'id="items">(.*?)</script>', page)[1])
-    places = re.search(r'data-places="([\d,]+)" data-focus="CodeBERT"', page)[1].split(",")
-    assert {items[int(place)]["id"] for place in places} == {"summaries", "repair", "search"}
+    assert not re.search(r'(?:src|href)="(?!#|data:|survey.json)', page)
 
 
 def check_latex(out):
@@ -162,7 +220,7 @@ def check_latex(out):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
-def test_tables_fit_the_page_of_an_article(se, layout):
+def test_tables_fit_the_page_of_an_article(se, layout, no_charts):
     Path("decisions.csv").write_text(f"paper,venue\nrepair,{'Workshop on Owls ' * 8}")
     se("survey", "count", "--out", "out")
     tables = "".join(rf"\input{{{path.name}}}" for path in Path("out").glob("*.tex"))
@@ -191,7 +249,7 @@ def test_prisma_names_exports_without_their_folders_unless_names_repeat(se):
 
 def test_keywords_on_another_topic_are_not_called_models(se):
     Path("other.txt").write_text("method\nfuzz*")
-    out = se("survey", "count", "--keywords", "other.txt").out
+    out = se("survey", "count", "--keywords", "other.txt", "--all").out
     assert ("Keyword frequency" in out, "Most used keyword" in out) == (True, True)
     assert not re.search(r"Model frequency|used model|no model", out)
     tables = se("survey", "count", "--keywords", "other.txt", "--json").json["tables"]

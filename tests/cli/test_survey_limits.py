@@ -109,7 +109,7 @@ def test_limits_hold_under_a_cap_on_memory_and_time():
     doubling = "".join(f"@string{{s{i + 1} = s{i} # s{i}}}\n" for i in range(60))
     nested = "{" * 100_000 + "B" + "}" * 100_000
     Path("a.bib").write_text(f"{doubling}@misc{{b, title = {nested}}}\n@misc{{c, title = {{C}}}}")
-    with start(limits="r.setrlimit(r.RLIMIT_CPU, (20, 20))") as process:
+    with start("--all", limits="r.setrlimit(r.RLIMIT_CPU, (20, 20))") as process:
         out, err = process.communicate(timeout=60)
     assert "5 papers: 0 included, 3 excluded, 2 unreadable." in out
     for cause in ("over 200 MB", "over 2000 pages", "1,000,000 characters"):

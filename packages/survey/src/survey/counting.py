@@ -1,6 +1,7 @@
 """A whole survey: files in, labelled papers out."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -12,9 +13,9 @@ from survey.labelling.keywords import read_keywords
 from survey.labelling.proposing import with_one_spelling
 from survey.labelling.screening import Labels, Screener
 from survey.labelling.taxonomy import load_taxonomy
-from survey.papers import Paper, Progress, Skipped, Survey
+from survey.papers import Paper, Progress, Skipped, StrPath, Survey
 from survey.reading.discovery import discover
-from survey.reading.document import from_abstract
+from survey.reading.document import Document, from_abstract
 from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, Extracted, extract
 from survey.reading.imprint import doi_of, place_of
@@ -25,9 +26,12 @@ from survey.reading.venues import (
     place_of_folder,
     place_of_record,
 )
-from survey.review.decisions import Directory, apply_decisions, read_decisions
+from survey.review.combining import apply_decisions
+from survey.review.decisions import open_decisions, read_decisions
+from survey.review.directory import ID_LENGTH, Directory, search
+from survey.scope import SIDE_TRACK, parse_years, within_years
 
-StrPath = str | os.PathLike[str]
+_LONGEST_ABSTRACT = 3000
 
 
 def count(
@@ -35,7 +39,8 @@ def count(
     *,
     keywords: StrPath | Sequence[str] | None = None,
     taxonomy: StrPath | None = None,
-    decisions: StrPath | None = None,
+    decisions: StrPath | Iterable[StrPath] | None = None,
+    years: str | None = None,
     main_track: bool = False,
     cache: StrPath | None = None,
     time_limit: float = TIME_LIMIT,
@@ -44,12 +49,14 @@ def count(
     """Survey PDFs, folders of them and bibliography exports.
 
     `keywords` is a file or a list of its lines, and takes the place of the built-in models.
-    `main_track` excludes workshop and companion papers. `cache` is a folder for extracted text,
-    and `time_limit` the seconds that one PDF may take.
+    `decisions` is a file, or one for each reviewer. `years`, such as "2019-2026", excludes papers
+    of other years, and `main_track` workshop and companion papers. `cache` is a folder for
+    extracted text, and `time_limit` the seconds that one PDF may take.
     """
     known = load_taxonomy(Path(taxonomy) if taxonomy else None)
     screener = Screener(known, as_keywords(keywords))
-    rulings, remarks = read_decisions(Path(decisions)) if decisions else ([], [])
+    span = parse_years(years) if years else None
+    sheets = [open_decisions(path) for path in dict.fromkeys(as_paths(decisions or ()))]
     files, exports = discover(as_paths(paths))
     entries = {str(export): read_export(export) for export in exports}
     records = [e for found in entries.values() for e in found if isinstance(e, Record)]
@@ -66,21 +73,22 @@ def count(
         if progress and records:
             progress("Reading records", len(papers), len(groups))
 
-    papers = with_one_spelling(papers)
-    names = [*screener.models, *known.applications, *known.datasets]
-    names += {name for paper in papers for name in paper.proposed}
-    papers, warnings = apply_decisions(_with_unique_ids(papers), rulings, names)
-    papers.sort(key=lambda p: ("status" not in p.close_calls, not p.close_calls, p.id.casefold()))
-    return Survey(
-        papers=tuple(papers),
+    survey = Survey(
+        papers=tuple(_with_unique_ids(with_one_spelling(papers))),
         skipped=tuple(e for found in entries.values() for e in found if isinstance(e, Skipped)),
         inputs={name: len(found) for name, found in entries.items()}
         | ({"PDF files": len(files)} if files else {}),
         keywords=tuple(name for name, model in screener.models.items() if model.reported),
         applications=tuple(known.applications),
-        warnings=(*remarks, *warnings),
         about_models=screener.about_models,
+        names=(*known.datasets, *(n for n, model in screener.models.items() if not model.reported)),
     )
+    if sheets:
+        rulings, warnings = read_decisions(sheets, Directory(survey.papers))
+        survey = apply_decisions(replace(survey, warnings=tuple(warnings)), rulings)
+    papers = [within_years(p, span, years) if span and years else p for p in survey.papers]
+    papers.sort(key=lambda p: ("status" not in p.close_calls, not p.close_calls, p.id.casefold()))
+    return replace(survey, papers=tuple(papers))
 
 
 def find_paper(survey: Survey, name: str) -> Paper:
@@ -88,6 +96,7 @@ def find_paper(survey: Survey, name: str) -> Paper:
     found = [survey.papers[i] for i in Directory(survey.papers).look_up(name)]
     if not found and (words := title_key(name)):
         found = [paper for paper in survey.papers if words in title_key(paper.title + paper.id)]
+    found = found or search(survey.papers, name)
     if not found:
         raise SurveyError(f"No paper here is '{name}'. Give its id, file, DOI or title.")
     if len(found) > 1:
@@ -119,7 +128,13 @@ def _screen(extracted: Extracted, screener: Screener) -> Pdf:
         doi_of(document),
         place_of(document),
         tuple(document.authors),
+        _abstract(document),
     )
+
+
+def _abstract(document: Document) -> str:
+    text = " ".join(document.text[start:end] for start, end in document.spans("abstract")[:1])
+    return re.sub(r"^(?i:abstract)\W*", "", " ".join(text.split()))[:_LONGEST_ABSTRACT]
 
 
 def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
@@ -131,15 +146,20 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
         places.insert(0, place_of_record(record))
     place = next((place for place in places if place.venue), Place())
     dated = min(places, key=lambda place: (not place.year, place.year_estimated))
-    record = record or Record(source="", title=pdfs[0].title or pdfs[0].path.stem)
+    record = record or Record(source="", title="")
+    if pdfs and not record.title:
+        record = replace(record, title=pdfs[0].title or pdfs[0].path.stem)
+    words = title_key(record.title or record.abstract)[:ID_LENGTH]
     labels = (
         pdfs[0].labels if pdfs else screener.screen(from_abstract(record.title, record.abstract))
     )
     labels = screener.in_year(labels, None if dated.year_estimated else dated.year)
+    if not record.title:
+        labels = _without_title(labels, can_be_judged=bool(pdfs or record.abstract))
     if main_track and place.side_track:
-        labels = replace(labels, status="excluded", reason="not in a main track", close_calls={})
+        labels = replace(labels, status="excluded", reason=SIDE_TRACK, close_calls={})
     paper = Paper(
-        id=pdfs[0].path.stem if pdfs else record.key or record.doi or title_key(record.title)[:40],
+        id=pdfs[0].path.stem if pdfs else record.key or record.doi or words,
         file=str(pdfs[0].path) if pdfs else None,
         title=record.title,
         authors=record.authors or next((pdf.authors for pdf in pdfs if pdf.authors), ()),
@@ -150,26 +170,40 @@ def _paper(group: Group, screener: Screener, main_track: bool) -> Paper:
         doi=record.doi or next((pdf.doi for pdf in pdfs if pdf.doi), None),
         basis="full text" if pdfs else "title and abstract" if record.abstract else "title",
         sources=(*(r.source for r in group.records), *(str(pdf.path) for pdf in pdfs)),
-        abstract=record.abstract,
+        abstract=record.abstract or (pdfs[0].abstract if pdfs else ""),
         citation={
             **record.details,
             **{"key": record.key, "type": record.type, "container": record.container},
         },
         **vars(labels),
     )
-    return replace(paper, basis="nothing") if labels.status == "unreadable" else paper
+    is_unread = labels.status in ("unreadable", "undecided")
+    return replace(paper, basis="nothing") if is_unread else paper
+
+
+def _without_title(labels: Labels, *, can_be_judged: bool) -> Labels:
+    doubts = {"title": "its record has no title"}
+    if can_be_judged:
+        return replace(labels, close_calls={**labels.close_calls, **doubts})
+    doubts["status"] = "there is nothing to judge it by: look up its DOI"
+    return Labels("undecided", "no title or abstract", close_calls=doubts)
 
 
 def _with_unique_ids(papers: Sequence[Paper]) -> list[Paper]:
     """Papers that share a name get their folder, DOI or title too, which reruns keep."""
     uses = Counter(paper.id.casefold() for paper in papers)
+    dois = Counter(paper.doi for paper in papers)
     taken: Counter[str] = Counter()
     unique = []
     for paper in papers:
         name = paper.id
         if uses[name.casefold()] > 1:
             name = "/".join(Path(paper.file).with_suffix("").parts[-3:]) if paper.file else ""
-            name = name or paper.doi or f"{paper.id}-{title_key(paper.title)[:24]}"
+            name = (
+                name
+                or (dois[paper.doi] == 1 and paper.doi)
+                or f"{paper.id}-{title_key(paper.title)[:24]}"
+            )
         taken[name.casefold()] += 1
         copy = taken[name.casefold()]
         unique.append(replace(paper, id=name if copy == 1 else f"{name}-{copy}"))

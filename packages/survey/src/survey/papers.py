@@ -1,13 +1,20 @@
 """What a survey returns: papers, the quotations behind their labels, and what was left aside."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 Progress = Callable[[str, int, int | None], None]
-Status = Literal["included", "excluded", "unreadable"]
+StrPath = str | os.PathLike[str]
+# Undecided: reviewers disagree on it, or there is nothing to judge it by.
+Status = Literal["included", "excluded", "unreadable", "undecided"]
 Role = Literal["used", "mentioned", "coincidence"]
 Kind = Literal["model", "application", "dataset"]
+
+# The fields of a paper that a person may decide.
+LISTS = ("applications", "models_used", "models_mentioned", "datasets")
+LABELS = ("status", *LISTS, "venue", "year", "track", "title")
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class Paper:
     close_calls: Mapping[str, str] = field(default_factory=dict)  # label -> why it is in doubt
     decided: tuple[str, ...] = ()  # the labels that a person set
     note: str = ""  # that person's note
+    fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the reviewers' own
     sources: tuple[str, ...] = ()  # every file and entry merged into this paper
     evidence: tuple[Evidence, ...] = ()
     abstract: str = ""
@@ -64,6 +72,17 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Conflict:
+    """A label, or a field of their own, on which reviewers differ."""
+
+    paper: str  # its id
+    title: str
+    label: str
+    values: Mapping[str, str]  # by reviewer
+    resolution: str | None = None
+
+
+@dataclass(frozen=True)
 class Survey:
     papers: tuple[Paper, ...]  # close calls first
     skipped: tuple[Skipped, ...]
@@ -72,3 +91,5 @@ class Survey:
     applications: tuple[str, ...]  # all that the taxonomy knows, studied or not
     warnings: tuple[str, ...] = ()
     about_models: bool = True  # False where no keyword is a model that the taxonomy knows
+    conflicts: tuple[Conflict, ...] = ()  # those that are open
+    names: tuple[str, ...] = ()  # the datasets that the taxonomy knows, and its other models

@@ -7,12 +7,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from survey.counting import StrPath, as_keywords, as_paths
+from survey.counting import as_keywords, as_paths
 from survey.labelling.hits import Finder
 from survey.labelling.keywords import select
 from survey.labelling.matching import Matcher, fold
 from survey.labelling.taxonomy import Name, load_taxonomy
-from survey.papers import Progress
+from survey.papers import Progress, StrPath
 from survey.reading.discovery import discover
 from survey.reading.document import Document, from_abstract
 from survey.reading.exports import read_export

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from survey.counting import StrPath, as_paths
+from survey.counting import as_paths
 from survey.errors import SurveyError
 from survey.fetching.results import Download, Retrieval
-from survey.papers import Progress
+from survey.papers import Progress, StrPath
 from survey.reading.exports import read_export
 from survey.reading.extraction import Reader
 from survey.reading.merging import merge

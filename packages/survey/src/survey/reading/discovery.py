@@ -56,6 +56,8 @@ def _is_entered(folder: Path) -> bool:
 
 
 def _is_output(file: Path) -> bool:
+    if file.name.startswith("prisma") and file.suffix == ".pdf" and file.is_file():
+        return b"/Creator (t4se survey figure)" in file.read_bytes()
     if file.suffix != ".bib" or not file.is_file():
         return False
     with file.open("rb") as stream:

@@ -29,6 +29,7 @@ class Pdf:
     doi: str | None = None
     place: Place = field(default_factory=Place)
     authors: tuple[str, ...] = ()
+    abstract: str = ""
 
 
 @dataclass(eq=False)

@@ -1,8 +1,7 @@
-"""Bar charts of applications, models and years, as PNG and SVG."""
+"""A survey's charts, as PNG and SVG, and its PRISMA diagram as PDF too."""
 
 import io
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,41 +9,73 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from se_cli.report.survey.flow_diagram import flow_diagram
 from se_cli.report.survey.summary import Summary
-from se_cli.report.survey.tallies import UNKNOWN, included, noun
-from se_cli.report.table import Value, shown
+from se_cli.report.table import Table, Value, shown
 
-_FORMATS = ("png", "svg")
+# Without dates, a rerun writes the same bytes. A survey passes over a PDF with this creator.
+_METADATA: dict[str, Any] = {
+    "png": None,
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None, "Creator": "t4se survey figure"},
+}
 _MOST_BARS = 25
+_MOST_TRENDS = 15
 _COLOURS = ("#1f5fa8", "#b9c7d6")
-_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "survey", "font.size": 9}
+# Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+_STYLE: Any = {
+    **{"text.parse_math": False, "svg.hashsalt": "survey"},
+    **{"font.size": 9, "pdf.fonttype": 42},
+}
 
 
-def charts(summary: Summary) -> Iterator[tuple[str, bytes]]:
-    """Each chart's file name and content."""
-    applications = [row for row in summary.tables["applications"].rows if row[0] != UNKNOWN]
-    models = [row for row in summary.tables["models"].rows if row[1] or row[2]]
-    years = Counter(str(paper.year or UNKNOWN) for paper in included(summary.survey))
-    plans: dict[str, tuple[Sequence[Sequence[Value]], dict[str, int]]] = {
-        "applications": (applications, {"Papers": 1}),
-        "models": (models, {"Used": 1, "Only mentioned": 2}),
-        "years": (sorted(years.items()), {"Papers": 1}),
-    }
-    for name, (rows, series) in plans.items():
-        title = (f"{noun(summary.survey)}s" if name == "models" else name).capitalize()
-        top = rows if name == "years" else rows[:_MOST_BARS]
-        if len(top) < len(rows):
-            title += f": the first {len(top)} of {len(rows)}"
-        values = {label: [int(row[i] or 0) for row in top] for label, i in series.items()}
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = _bars(title, [shown(row[0])[:50] for row in top], values)
-            files = {f"{name}.{ending}": _saved(figure, ending) for ending in _FORMATS}
-        yield from files.items()
+def charts(summary: Summary) -> dict[str, bytes]:
+    """Each chart's content, by its file name."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        return {
+            f"{name}.{ending}": _saved(figure, ending)
+            for name, figure in _figures(summary.tables)
+            for ending in _METADATA
+            if ending != "pdf" or name == "prisma"
+        }
+
+
+def _figures(tables: Mapping[str, Table]) -> Iterator[tuple[str, Figure]]:
+    for name, columns in {
+        "models": ("Used", "Only mentioned"),
+        "applications": ("Papers",),
+        "datasets": ("Papers",),
+    }.items():
+        title, labels, rows = _top(tables[name], columns, _MOST_BARS)
+        series = {column: [row[i] for row in rows] for i, column in enumerate(columns)}
+        yield name, _bars(title, labels, series)
+    yield "years", _years(tables["years"])
+    for name in ("models_by_year", "applications_by_year"):
+        yield name, _trends(tables[name])
+    yield "prisma", flow_diagram(tables["prisma"])
+
+
+def _top(table: Table, columns: Sequence[str], most: int) -> tuple[str, list[str], list[list[int]]]:
+    """A title, and the labels and counts of the first rows that have any."""
+    named = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    rows = [r for r in named if r[table.columns[0]] != "unknown" and any(r[c] for c in columns)]
+    title = table.title + (f": the first {most} of {len(rows)}" if len(rows) > most else "")
+    labels = [
+        shown(row[table.columns[0]])[:50] + " (proposed)" * bool(row.get("Proposed"))
+        for row in rows[:most]
+    ]
+    return title, labels, [[_number(row[column]) for column in columns] for row in rows[:most]]
+
+
+def _number(value: Value) -> int:
+    return int(value or 0)
 
 
 def _bars(title: str, labels: Sequence[str], series: Mapping[str, Sequence[int]]) -> Figure:
-    figure = Figure(figsize=(6.5, 1.2 + 0.24 * len(labels)), layout="constrained")
+    figure = Figure(
+        figsize=(6.5, 0.9 + 0.3 * (len(series) - 1) + 0.24 * len(labels)), layout="constrained"
+    )
     axes = figure.subplots()
     left = [0] * len(labels)
     for (name, values), colour in zip(series.items(), _COLOURS, strict=False):
@@ -57,18 +88,63 @@ def _bars(title: str, labels: Sequence[str], series: Mapping[str, Sequence[int]]
             axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
         left = [a + b for a, b in zip(left, values, strict=True)]
     axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlim=(0, 1.08 * max([1, *left])), ylim=(len(labels) - 0.4, -0.6))
+    axes.set(xlim=(0, 1.08 * max([1, *left])), ylim=(max(1, len(labels)) - 0.4, -0.6))
     axes.set_xlabel("Included papers")
-    axes.set_title(title, loc="left", fontweight="bold")
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.spines[["top", "right"]].set_visible(False)
     if len(series) > 1 and labels:
-        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+        figure.legend(loc="outside lower right", ncols=2, frameon=False)
+    return figure
+
+
+def _years(table: Table) -> Figure:
+    figure = Figure(figsize=(6.5, 3), layout="constrained")
+    axes = figure.subplots()
+    places = range(len(table.rows))
+    totals = [_number(row[1]) for row in table.rows]
+    estimated = [sum(map(_number, row[2:])) for row in table.rows]
+    printed = [total - guessed for total, guessed in zip(totals, estimated, strict=True)]
+    axes.bar(places, printed, color=_COLOURS[0])
+    tops = axes.bar(places, estimated, bottom=printed, color=_COLOURS[1], label="Year estimated")
+    axes.bar_label(tops, list(map(str, totals)), padding=2)
+    axes.set_xticks(places, [shown(row[0]) for row in table.rows], rotation=90 * (len(totals) > 12))
+    axes.set(ylabel="Included papers", ylim=(0, 1.12 * max([1, *totals])))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(table.title, x=0.01, ha="left", fontweight="bold")
+    if any(estimated):
+        figure.legend(loc="outside lower right", frameon=False)
+    return figure
+
+
+def _trends(table: Table) -> Figure:
+    """A grid of counts, shaded by size."""
+    years = table.columns[1 : table.columns.index("Total")]
+    title, labels, rows = _top(table, years, _MOST_TRENDS)
+    size = (max(6.5, 3 + 0.25 * len(years)), 1.1 + 0.26 * len(labels))
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots()
+    most = max((count for row in rows for count in row), default=1)
+    if rows:
+        axes.pcolormesh(rows, cmap="Blues", vmin=0, vmax=1.15 * most, edgecolors="white")
+    for y, row in enumerate(rows):
+        for x, count in enumerate(row):
+            ink = "white" if count > 0.65 * most else "black"
+            axes.text(x + 0.5, y + 0.5, str(count or ""), ha="center", va="center", color=ink)
+    axes.set_xticks([x + 0.5 for x in range(len(years))], years, rotation=90 * (len(years) > 7))
+    axes.set_yticks([y + 0.5 for y in range(len(labels))], labels)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    estimates = "; some years are estimated" * ("Year estimated" in table.columns)
+    axes.set_xlabel(f"Included papers{estimates}")
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
     return figure
 
 
 def _saved(figure: Figure, ending: str) -> bytes:
     content = io.BytesIO()
-    undated = {"Date": None} if ending == "svg" else None
-    figure.savefig(content, format=ending, dpi=200, metadata=undated)
+    figure.savefig(content, format=ending, dpi=200, metadata=_METADATA[ending])
+    figure.set_layout_engine("none")  # laid out once for all formats
     return content.getvalue()

@@ -1,15 +1,21 @@
 """A survey as tables and as the object that `--json` prints and survey.json holds."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from se_cli import __version__
-from se_cli.report.survey import prisma, tallies
-from se_cli.report.survey.tallies import Tally
+from se_cli.errors import StudyError
+from se_cli.files import read_manifest
 from se_cli.report.table import Table
-from survey import Paper, Survey
+from survey import Paper, Survey, Tally, changes, tabulate
 
 FORMAT = 1
+JSON = "survey.json"
 # Scripts find the same fields whatever the keywords are about.
 _JSON_FIELDS = {"Keyword": "Model", "Most used keyword": "Most used model"}
 
@@ -17,22 +23,54 @@ _JSON_FIELDS = {"Keyword": "Model", "Most used keyword": "Most used model"}
 @dataclass(frozen=True)
 class Summary:
     survey: Survey
-    tallies: dict[str, Tally]
-    tables: dict[str, Table]  # the tallies as numbers, and the lists of papers
+    earlier: Sequence[Paper] | None = None  # with these, the changes are a table too
+    every_keyword: bool = False
+    top_venues: int = 10
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        found = tabulate(self.survey, every_keyword=self.every_keyword, top_venues=self.top_venues)
+        if self.earlier is not None:
+            found["changes"] = changes(self.earlier, self.survey.papers)
+        return found
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        return {
+            name: Table(name, tally.title, tally.columns, tally.counts(), tally.notes)
+            for name, tally in self.tallies.items()
+        }
+
+    @property
+    def repeated(self) -> list[str]:
+        """The tables that say nothing that another does not."""
+        is_folded = self.tables["venues"].rows != self.tables["venues_folded"].rows
+        return [] if is_folded else ["venues_folded"]
 
     @property
     def headline(self) -> str:
         papers = self.survey.papers
-        parts = [
-            f"{sum(paper.status == status for paper in papers)} {status}"
-            for status in ("included", "excluded", "unreadable")
-        ]
+        statuses = Counter(paper.status for paper in papers)
+        parts = [f"{statuses[s]} {s}" for s in ("included", "excluded", "unreadable")]
+        parts += [f"{statuses['undecided']} undecided"] if statuses["undecided"] else []
         text = f"{len(papers)} paper{'s' * (len(papers) != 1)}: {', '.join(parts)}."
         if without := sum(paper.file is None for paper in papers):
-            text += f" Judged by title and abstract alone, for want of a PDF: {without}."
+            text += f" Judged without a PDF: {without}."
         return text
 
+    @property
+    def news(self) -> str:
+        if "changes" not in self.tables:
+            return ""
+        rows = self.tables["changes"].rows
+        kinds = Counter(row[2] for row in rows)
+        changed = len({row[0] for row in rows if row[2] not in ("new", "gone")})
+        counts = f"{kinds['new']} new, {changed} changed, {kinds['gone']} gone"
+        return f"Since the last survey: {counts if rows else 'no change'}."
+
     def as_json(self) -> dict[str, Any]:
+        names = [name for name, tally in self.tallies.items() if not tally.is_list]
+        names += ["changes"] if "changes" in self.tables else []
         return {
             "format": FORMAT,
             "version": __version__,
@@ -40,8 +78,9 @@ class Summary:
             "keywords": self.survey.keywords,
             "papers": [paper_json(paper) for paper in self.survey.papers],
             "skipped": [vars(entry) for entry in self.survey.skipped],
+            "conflicts": [asdict(conflict) for conflict in self.survey.conflicts],
             "warnings": self.survey.warnings,
-            "tables": {name: _table_json(self.tables[name]) for name in self.tallies},
+            "tables": {name: _table_json(self.tables[name]) for name in names},
         }
 
 
@@ -53,39 +92,24 @@ def paper_json(paper: Paper) -> dict[str, Any]:
     return {**vars(paper), "evidence": [vars(quote) for quote in paper.evidence]}
 
 
-def summarize(survey: Survey, *, every_keyword: bool = False) -> Summary:
-    counts = [
-        tallies.models(survey, every_keyword=every_keyword),
-        tallies.applications(survey),
-        tallies.venues(survey),
-        tallies.top_models(survey),
-        tallies.top_datasets(survey),
-        tallies.least_studied(survey),
-        prisma.flow(survey),
-    ]
-    tables = [_close_calls(survey), *(t.table() for t in counts), _papers(survey), _skipped(survey)]
-    return Summary(survey, {t.name: t for t in counts}, {table.name: table for table in tables})
+def earlier_papers(since: Path | None, out: Path | None) -> list[Paper] | None:
+    """The papers of the survey `since`, or else of the one that is about to be replaced."""
+    if since:
+        return _read_papers(since / JSON if since.is_dir() else since)
+    if out and (out / JSON).is_file():
+        with suppress(StudyError):  # someone else's file of that name
+            return _read_papers(out / JSON)
+    return None
 
 
-def _close_calls(survey: Survey) -> Table:
-    rows = [
-        [paper.id, paper.title, paper.status, "; ".join(paper.close_calls.values())]
-        for paper in survey.papers
-        if paper.close_calls
-    ]
-    return Table("close_calls", "Close calls", ["Paper", "Title", "Status", "In doubt"], rows)
+def _read_papers(path: Path) -> list[Paper]:
+    names = {field.name for field in fields(Paper)} - {"evidence"}
 
+    def paper(stored: dict[str, Any]) -> Paper:
+        values: Any = {n: tuple(v) if isinstance(v, list) else v for n, v in stored.items()}
+        return Paper(**{name: values[name] for name in names & values.keys()})
 
-def _papers(survey: Survey) -> Table:
-    fields = (
-        *("id", "title", "venue", "year", "track", "doi", "status", "reason", "basis"),
-        *("applications", "models_used", "models_mentioned", "datasets", "decided", "sources"),
-    )
-    values = ([getattr(paper, field) for field in fields] for paper in survey.papers)
-    rows = [["; ".join(v) if isinstance(v, tuple) else v for v in row] for row in values]
-    return Table("papers", "All papers", ["paper", *fields[1:]], rows)
-
-
-def _skipped(survey: Survey) -> Table:
-    rows = [[entry.source, entry.kind, entry.detail] for entry in survey.skipped]
-    return Table("skipped", "Entries set aside", ["Entry", "Kind", "Title or cause"], rows)
+    try:
+        return [paper(stored) for stored in read_manifest(path, FORMAT)["papers"]]
+    except (LookupError, TypeError, AttributeError) as error:
+        raise StudyError(f"{path} is not the output of `se survey count`.") from error

@@ -1,68 +1,18 @@
-"""A survey's frequency tables, in which every count keeps the papers that it counts."""
+"""How many papers use each model and dataset, and study each application."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import re
+from statistics import fmean, median
 
-from se_cli.report.table import Table, Value
-from survey import Paper, Skipped, Survey
+from survey.papers import Paper, Survey
+from survey.tables.tally import UNKNOWN, Cell, Tally, grouped, included, noun, with_proposals
 
-UNKNOWN = "unknown"
 LEAST_STUDIED = 2
 _DATASETS_PER_APPLICATION = 3
-
-Counted = list[Paper] | list[Skipped]
-Cell = Value | Counted
-
-
-@dataclass(frozen=True)
-class Tally:
-    name: str
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    notes: Sequence[str] = ()
-
-    def table(self) -> Table:
-        rows = [[len(c) if isinstance(c, list) else c for c in row] for row in self.rows]
-        return Table(self.name, self.title, self.columns, rows, self.notes)
-
-
-def noun(survey: Survey) -> str:
-    """What the tables call the things that the survey looked for."""
-    return "model" if survey.about_models else "keyword"
-
-
-def included(survey: Survey) -> list[Paper]:
-    return [paper for paper in survey.papers if paper.status == "included"]
-
-
-def grouped(
-    papers: Iterable[Paper], labels: Callable[[Paper], Iterable[str]]
-) -> dict[str, list[Paper]]:
-    """Papers by label, the commonest label first."""
-    groups = defaultdict(list)
-    for paper in papers:
-        for label in labels(paper):
-            groups[label].append(paper)
-    return dict(sorted(groups.items(), key=lambda item: (-len(item[1]), item[0].casefold())))
+_NUMBER = re.compile(r"-?\d+(?:\.\d+|,\d\d?)?")
 
 
 def by_application(survey: Survey) -> dict[str, list[Paper]]:
     return grouped(included(survey), lambda paper: paper.applications)
-
-
-def venues(survey: Survey) -> Tally:
-    papers = included(survey)
-    years = sorted({paper.year for paper in papers}, key=lambda year: (year is None, year))
-    groups = grouped(papers, lambda paper: [paper.venue or UNKNOWN])
-    ordered = [*sorted(groups.items(), key=lambda item: item[0] == UNKNOWN), ("Total", papers)]
-    rows: list[list[Cell]] = [
-        [venue, *([p for p in group if p.year == year] for year in years), group]
-        for venue, group in ordered
-    ]
-    columns = ["Venue", *(str(year or UNKNOWN) for year in years), "Total"]
-    return Tally("venues", "Included papers by venue and year", columns, rows)
 
 
 def applications(survey: Survey) -> Tally:
@@ -71,6 +21,13 @@ def applications(survey: Survey) -> Tally:
         rows.append([UNKNOWN, without])
     note = "A paper may count under several applications."
     return Tally("applications", "Application frequency", ["Application", "Papers"], rows, [note])
+
+
+def datasets(survey: Survey) -> Tally:
+    groups = grouped(included(survey), lambda paper: paper.datasets)
+    rows: list[list[Cell]] = [[name, group] for name, group in groups.items()]
+    tally = Tally("datasets", "Dataset frequency", ["Dataset", "Papers"], rows)
+    return with_proposals(tally, survey, 0)
 
 
 def least_studied(survey: Survey) -> Tally:
@@ -104,7 +61,8 @@ def models(survey: Survey, *, every_keyword: bool) -> Tally:
     note = "Counts are papers. Used and Only mentioned count included papers."
     rows: list[list[Cell]] = [[name, *counted[name]] for name in order]
     heading = noun(survey).capitalize()
-    return Tally("models", f"{heading} frequency", [heading, *columns], rows, [note])
+    tally = Tally("models", f"{heading} frequency", [heading, *columns], rows, [note])
+    return with_proposals(tally, survey, 0)
 
 
 def top_models(survey: Survey) -> Tally:
@@ -116,7 +74,8 @@ def top_models(survey: Survey) -> Tally:
     heading = f"Most used {noun(survey)}"
     columns = ["Application", "Papers", heading, "Papers using it"]
     note = f"{noun(survey).capitalize()}s that tie each have a row."
-    return Tally("top_models", f"{heading} per application", columns, rows, [note])
+    tally = Tally("top_models", f"{heading} per application", columns, rows, [note])
+    return with_proposals(tally, survey, 2)
 
 
 def top_datasets(survey: Survey) -> Tally:
@@ -127,4 +86,27 @@ def top_datasets(survey: Survey) -> Tally:
         rows += [[application, papers, name, g] for name, g in groups.items() if len(g) >= least]
     columns = ["Application", "Papers", "Dataset", "Papers using it"]
     note = f"The first {_DATASETS_PER_APPLICATION} for each application, and any that tie."
-    return Tally("top_datasets", "Most used datasets per application", columns, rows, [note])
+    tally = Tally("top_datasets", "Most used datasets per application", columns, rows, [note])
+    return with_proposals(tally, survey, 2)
+
+
+def own_fields(survey: Survey) -> Tally:
+    """The values of the fields that reviewers added. A field of numbers is averaged too."""
+    papers, rows, notes = included(survey), [], []
+    for name in sorted({name for paper in papers for name in paper.fields}):
+        groups = _by_value(papers, name)
+        if all(map(_NUMBER.fullmatch, groups)):
+            number = {value: float(value.replace(",", ".")) for value in groups}
+            groups = {value: groups[value] for value in sorted(groups, key=number.__getitem__)}
+            numbers = [number[value] for value, group in groups.items() for _ in group]
+            notes.append(f"{name}: mean {fmean(numbers):.2f}, median {median(numbers):g}.")
+        if without := [paper for paper in papers if name not in paper.fields]:
+            groups["(not given)"] = without
+        rows += [(name, value, group) for value, group in groups.items()]
+    return Tally("fields", "The reviewers' own fields", ["Field", "Value", "Papers"], rows, notes)
+
+
+def _by_value(papers: list[Paper], field: str) -> dict[str, list[Paper]]:
+    """Values that differ only in case are one."""
+    spelled = {v.casefold(): v for paper in reversed(papers) for v in paper.fields.get(field, ())}
+    return grouped(papers, lambda p: {spelled[v.casefold()] for v in p.fields.get(field, ())})

@@ -8,7 +8,6 @@ from urllib.parse import quote
 import typer
 
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
-from se_cli.files import write_text
 from se_cli.report.table import Table, to_csv
 
 
@@ -44,6 +43,7 @@ def fetch(
     Keys come from the environment: OPENALEX_API_KEY, S2_API_KEY, and SE_EMAIL for Unpaywall.
     """
     import survey
+    from se_cli.outputs import writing_to
 
     with progress() as report:
         result = survey.fetch(
@@ -65,7 +65,8 @@ def fetch(
     ]
     missing = Table("not_retrieved", "Not retrieved", ["Title", "DOI", "Reason"], rows)
     if not list_only:
-        write_text(out / "not_retrieved.csv", to_csv(missing))
+        with writing_to(out, kind="fetch", inputs=exports or (), notify=warn) as files:
+            files.text("not_retrieved.csv", to_csv(missing))
     if as_json:
         print_json(asdict(result))
     else:

@@ -1,0 +1,14 @@
+"""`se survey`: count what papers use, review them, and fetch them."""
+
+import typer
+
+from se_cli.commands.survey import counting, fetching, reviewing
+
+app = typer.Typer(help="Count what papers use, and review them.", no_args_is_help=True)
+app.command()(counting.count)
+app.command()(counting.show)
+app.command()(counting.suggest)
+app.command()(reviewing.review)
+app.command()(reviewing.agreement)
+app.command()(reviewing.simulate)
+app.command()(fetching.fetch)

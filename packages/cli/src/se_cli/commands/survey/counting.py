@@ -1,0 +1,149 @@
+"""`se survey count`, `show` and `suggest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from se_cli.commands.survey.options import (
+    TIME_LIMIT,
+    Decisions,
+    Keywords,
+    MainTrack,
+    Paths,
+    Taxonomy,
+    TimeLimit,
+    Years,
+    cache,
+    given_or_found,
+    run_survey,
+)
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
+from se_cli.report.table import Table
+
+
+def count(
+    paths: Paths = None,
+    keywords: Keywords = None,
+    taxonomy: Taxonomy = None,
+    decisions: Decisions = None,
+    years: Years = None,
+    main_track: MainTrack = False,
+    time_limit: TimeLimit = TIME_LIMIT,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Write tables, charts and a page here."),
+    ] = None,
+    since: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="List what is new or changed since this survey.json, or the folder that holds"
+            " it. Default: the one in --out.",
+        ),
+    ] = None,
+    top_venues: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Fold all but N venues into one row.")
+    ] = 10,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Print every table whole, not the first rows of a few.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Count models, applications, datasets, venues and years."""
+    from se_cli.commands.survey import printing
+    from se_cli.report.survey.summary import Summary, earlier_papers
+
+    earlier, decisions = earlier_papers(since, out), given_or_found(decisions)
+    result = run_survey(
+        paths,
+        keywords=keywords,
+        taxonomy=taxonomy,
+        decisions=decisions,
+        years=years,
+        main_track=main_track,
+        time_limit=time_limit,
+    )
+    printing.print_problems(result, everything=everything or as_json)
+    summary = Summary(result, earlier, every_keyword=keywords is not None, top_venues=top_venues)
+    if out:
+        from se_cli.report.survey.folder import PAGE, write_folder
+
+        inputs = [*filter(None, [keywords, taxonomy]), *decisions, *(paths or ())]
+        write_folder(summary, out, inputs, warn)
+    if as_json:
+        print_json(summary.as_json())
+        return
+    (printing.print_every_table if everything else printing.print_summary)(summary)
+    if out:
+        say(f"Open {out / PAGE} to follow each count to its papers and quotations.")
+    else:
+        say("--out DIR writes every table, the charts and a page; --all prints the tables.")
+
+
+def show(
+    paper: Annotated[
+        str, typer.Argument(help="Its id, file or DOI, or words of its title or authors.")
+    ],
+    paths: Paths = None,
+    keywords: Keywords = None,
+    taxonomy: Taxonomy = None,
+    decisions: Decisions = None,
+    years: Years = None,
+    main_track: MainTrack = False,
+    time_limit: TimeLimit = TIME_LIMIT,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every quotation, not the first few for each name.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a paper's labels and the quotations behind them."""
+    from se_cli.commands.survey.printing import print_paper
+    from se_cli.report.survey.summary import paper_json
+    from survey import find_paper
+
+    if not paths and paper.lower().endswith(".pdf") and Path(paper).is_file():
+        paths = [Path(paper)]
+    result = run_survey(
+        paths,
+        keywords=keywords,
+        taxonomy=taxonomy,
+        decisions=given_or_found(decisions),
+        years=years,
+        main_track=main_track,
+        time_limit=time_limit,
+    )
+    found = find_paper(result, paper)
+    if as_json:
+        print_json(paper_json(found))
+    else:
+        print_paper(found, everything=everything)
+
+
+def suggest(
+    paths: Paths = None,
+    keywords: Keywords = None,
+    taxonomy: Taxonomy = None,
+    time_limit: TimeLimit = TIME_LIMIT,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many names to list.")] = 25,
+    as_json: JsonFlag = False,
+) -> None:
+    """List model-like names that occur often and that the keywords miss."""
+    import survey
+
+    with progress() as report:
+        found = survey.suggest(
+            paths or [Path()],
+            keywords=keywords,
+            taxonomy=taxonomy,
+            cache=cache(),
+            time_limit=time_limit,
+            progress=report,
+        )[:top]
+    if as_json:
+        print_json({"suggestions": [vars(suggestion) for suggestion in found]})
+    elif found:
+        rows = [(s.name, s.papers, s.hits, s.example) for s in found]
+        print_table(Table("suggestions", "Missed names", ["Name", "Papers", "Hits", "As in"], rows))
+    else:
+        say("The keywords miss no model-like name that occurs often.")

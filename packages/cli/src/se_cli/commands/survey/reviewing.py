@@ -1,0 +1,178 @@
+"""`se survey review`, `agreement` and `simulate`."""
+
+import re
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from se_cli.commands.survey.options import (
+    TIME_LIMIT,
+    Keywords,
+    MainTrack,
+    Paths,
+    Taxonomy,
+    TimeLimit,
+    Years,
+    given_or_found,
+    run_survey,
+)
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
+from se_cli.report.table import Table
+
+_CONFLICTS_SHOWN = 20
+
+
+def review(
+    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who decides.")],
+    paths: Paths = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Your decisions. Default: decisions-NAME.csv."
+        ),
+    ] = None,
+    decisions: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Decisions to go on from. They are only read."),
+    ] = None,
+    resolve: Annotated[
+        bool,
+        typer.Option(
+            "--resolve", help="See the other reviewers' files here, and resolve their conflicts."
+        ),
+    ] = False,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Review only N papers, drawn by --seed.")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="The same seed draws the same sample.")
+    ] = 0,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A field of your own to fill in. May be repeated."),
+    ] = None,
+    keywords: Keywords = None,
+    taxonomy: Taxonomy = None,
+    years: Years = None,
+    main_track: MainTrack = False,
+    time_limit: TimeLimit = TIME_LIMIT,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="Default: any free port.")
+    ] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the page's address.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Decide on papers one by one, in a page that only you can open."""
+    from se_cli.commands.survey.printing import print_problems
+    from se_cli.report.survey.server import ReviewServer
+    from survey import Review
+
+    if not (name := re.sub(r"\W+", "-", reviewer.casefold()).strip("-")):
+        raise typer.BadParameter("a name needs a letter or digit.", param_hint="--reviewer")
+    file = out or Path(f"decisions-{name}.csv")
+    result = run_survey(
+        paths,
+        keywords=keywords,
+        taxonomy=taxonomy,
+        years=years,
+        main_track=main_track,
+        time_limit=time_limit,
+    )
+    print_problems(result, everything=False)
+    others = given_or_found(decisions) if resolve else decisions or ()
+    session = Review(
+        result, reviewer, file, decisions=others, sample=sample, seed=seed, fields=field or ()
+    )
+    for warning in session.warnings:
+        warn(f"Warning: {warning}")
+    with ReviewServer(session, port, resolve=resolve) as server:
+        if as_json:
+            print_json({"url": server.url, "file": str(file)})
+        else:
+            say(f"Review at {server.url}")
+            say(f"Each decision is saved to {file} at once. Ctrl-C stops the page.")
+        if sys.stdout.isatty() and not no_browser:
+            server.open_in_browser()
+        server.serve()
+
+
+def agreement(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE FILE...", help="The reviewers' decisions.")
+    ],
+    papers: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="The papers, where the files name them in different ways."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Cohen's kappa on inclusion, and the conflicts between reviewers."""
+    import survey
+
+    result = survey.agreement(files, run_survey(papers) if papers else None)
+    for warning in result.warnings:
+        warn(f"Warning: {warning}")
+    if as_json:
+        print_json(asdict(result))
+        return
+    kappa = "undefined" if result.kappa is None else f"{result.kappa:.2f}"
+    mean = ", the mean over pairs of reviewers," if len(result.pairs) > 1 else ""
+    say(f"Cohen's kappa on inclusion{mean} is {kappa}.")
+    say(f"The reviewers agree on {result.agreed} of {result.papers} papers.")
+    say(f"Conflicts: {len(result.conflicts)} open, {len(result.resolved)} resolved.")
+    say()
+    columns = ["First", "Second", "Both include", "Only first", "Only second", "Both exclude"]
+    pairs = [list(vars(pair).values()) for pair in result.pairs]
+    print_table(Table("pairs", "Inclusion", [*columns, "Kappa"], pairs))
+    if result.conflicts:
+        rows = [
+            [c.paper, c.label, " / ".join(f"{who}: {what}" for who, what in c.values.items())]
+            for c in result.conflicts[:_CONFLICTS_SHOWN]
+        ]
+        hidden = len(result.conflicts) - len(rows)
+        notes = [f"And {hidden} more; --json lists them all."] if hidden else []
+        notes.append("`se survey review --resolve` takes you through them.")
+        columns = ["Paper", "Label", "Reviewers say"]
+        print_table(Table("conflicts", "Open conflicts", columns, rows, notes))
+
+
+def simulate(
+    file: Annotated[
+        Path, typer.Argument(help="A table of screened records, with titles and abstracts.")
+    ],
+    label: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The column with 1 for included, 0 for excluded.")
+    ] = "included",
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Draws the two records that are known at first.")
+    ] = 0,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="A record that is known at first, in place of those."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay ranked screening, and its stopping rule, on records that people have screened."""
+    import survey
+
+    with progress() as report:
+        result = survey.simulate(file, label=label, seed=seed, start=start or (), progress=report)
+    for warning in result.warnings:
+        warn(f"Warning: {warning}")
+    if as_json:
+        print_json(asdict(result))
+        return
+
+    def share(read: int) -> str:
+        return f"{read:,} of {result.records:,} records ({read / result.records:.1%})"
+
+    say(f"The stopping rule ends the review after {share(result.read_at_stop)}.")
+    say(f"By then {result.recall_at_stop:.1f}% of the {result.relevant:,} relevant ones are found.")
+    say(f"95% were found after {share(result.read_for_95)}, which a reviewer cannot know.")

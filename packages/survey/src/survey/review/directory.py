@@ -1,0 +1,53 @@
+"""Finding a paper by any of the names that people and files give it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from survey.papers import Paper
+from survey.reading.records import find_doi, title_key
+
+ID_LENGTH = 40  # of an id that is made from a title
+
+
+def search(papers: Iterable[Paper], words: str) -> list[Paper]:
+    """The papers that have all of these words in their title, authors, DOI or id."""
+    wanted = list(filter(None, map(title_key, (find_doi(words) or words).split())))
+    texts = ((p, title_key(f"{p.title} {p.authors} {p.doi or ''} {p.id}")) for p in papers)
+    return [paper for paper, text in texts if wanted and all(word in text for word in wanted)]
+
+
+class Directory:
+    """Finds papers by id, file, entry key, DOI or title."""
+
+    def __init__(self, papers: Sequence[Paper]) -> None:
+        self.papers = papers
+        self._ids = {paper.id.casefold(): i for i, paper in enumerate(papers)}
+        self._others: dict[str, set[int]] = defaultdict(set)
+        for i, paper in enumerate(papers):
+            files = [Path(source) for source in paper.sources if source.lower().endswith(".pdf")]
+            names = [name for file in files for name in (str(file), file.name, file.stem)]
+            title = title_key(paper.title)
+            names += [paper.doi or "", paper.citation.get("key", ""), title, title[:ID_LENGTH]]
+            for name in filter(None, names):
+                self._others[name.casefold()].add(i)
+
+    def look_up(self, name: str, title: str = "") -> list[int]:
+        """The places of the papers with this name.
+
+        A `title` that was noted with the name guards against ids that have since moved, as the
+        row numbers of a new export do.
+        """
+        found = self._named(name)
+        if not (key := title_key(title)):
+            return found
+        same = [i for i in found if title_key(self.papers[i].title) == key]
+        stable = [i for i in found if self.papers[i].file or self.papers[i].doi == name]
+        return same or sorted(self._others.get(key, ())) or stable
+
+    def _named(self, name: str) -> list[int]:
+        name = name.strip().casefold().replace("\\", "/")
+        if name in self._ids:
+            return [self._ids[name]]
+        keys = (name, find_doi(name), title_key(name), name.rpartition("/")[2])
+        return next((sorted(self._others[key]) for key in keys if key in self._others), [])

@@ -1,0 +1,37 @@
+"""Telling which cells a person changed in a list of papers that a survey wrote."""
+
+import zlib
+from collections.abc import Mapping
+
+from survey.papers import LABELS, LISTS, Paper
+
+COLUMN = "fingerprint"
+_COLUMNS = (*LABELS, "reason")
+_DIGITS = 4
+
+
+def cell_of(paper: Paper, label: str) -> str:
+    value = getattr(paper, label)
+    return "; ".join(value) if isinstance(value, tuple) else str(value or "")
+
+
+def fingerprint(paper: Paper) -> str:
+    """A short hash of each label. The letter keeps a spreadsheet from taking it for a number."""
+    return "x" + "".join(_hash(cell_of(paper, label)) for label in _COLUMNS)
+
+
+def changed(row: Mapping[str, str], written: str) -> dict[str, str]:
+    """The row without the labels that still have the fingerprint `written`."""
+    cells = dict(row)
+    for i, label in enumerate(_COLUMNS):
+        if label in row and _hash(row[label]) == written[1 + i * _DIGITS :][:_DIGITS]:
+            del cells[label]
+        elif row.get(label) == "" and label in (*LISTS, "venue", "year"):
+            cells[label] = "none"
+    return cells
+
+
+def _hash(cell: str) -> str:
+    """What a spreadsheet changes by itself does not count."""
+    plain = "".join(cell.split()).lstrip("'").removesuffix(".0")
+    return f"{zlib.crc32(plain.encode(errors='backslashreplace')):08x}"[:_DIGITS]
