@@ -68,6 +68,11 @@ def test_decisions_as_people_save_them(decide, text):
     assert (paper.status, paper.reason) == ("excluded", "decided by a person")
 
 
+def test_a_name_may_have_the_spelling_of_an_earlier_release(decide):
+    papers, warnings = decide("paper,applications\na,Code Readbility Improvement")
+    assert (papers["a"].applications, warnings) == (("Code Readability Improvement",), ())
+
+
 def test_unknown_columns_papers_and_names_are_warned_of(decide):
     _, (column, paper, name) = decide("paper,models_used,reader\nzz,T5,Ann\na,CodeBRET\n---")
     assert "column 'reader' is ignored" in column

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from survey.errors import SurveyError
+from survey.labelling.taxonomy import RENAMED
 from survey.papers import LABELS, LISTS, Conflict, Paper, Survey
 from survey.review.applying import BY_A_PERSON, DEFERRED, Spellings, decide, opinion
 from survey.review.decisions import FIELD, RESOLVING, Decision
 from survey.review.directory import Directory
 from survey.review.fingerprints import cell_of
-
-_OLD_SPELLINGS = {"code readbility improvement": "code readability improvement"}
 
 
 def apply_decisions(survey: Survey, decisions: Iterable[Decision]) -> Survey:
@@ -41,8 +40,8 @@ def apply_decisions(survey: Survey, decisions: Iterable[Decision]) -> Survey:
 def spellings_of(survey: Survey) -> dict[str, str]:
     found = (name for paper in survey.papers for label in LISTS for name in getattr(paper, label))
     names = (*found, *survey.keywords, *survey.applications, *survey.names)
-    spellings = {name.casefold(): name for name in names}
-    return {o: spellings[n] for o, n in _OLD_SPELLINGS.items() if n in spellings} | spellings
+    renamed = {old.casefold(): new for old, new in RENAMED.items()}
+    return renamed | {name.casefold(): name for name in names}
 
 
 def assign(
