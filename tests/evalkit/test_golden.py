@@ -108,3 +108,21 @@ def test_wilcoxon(golden):
                 assert p == pytest.approx(wilcoxon(gaps, alternative=side).pvalue, rel=1e-9)
                 departures.add(case["name"])
     assert departures == {"corpus_bleu, 20 blocks, medium model against copy"}
+
+
+@pytest.mark.parametrize(
+    ("model", "counts"),
+    [
+        ("codebert", [548, 562, 629]),
+        ("graphcodebert", [636, 723, 666]),
+        ("unixcoder", [750, 690, 712]),
+        ("vulrepair", [632, 738, 714]),
+    ],
+)
+def test_released_repairs_count_as_when_white_space_is_ignored(shared, model, counts):
+    fixes = shared / "datasets/data/vulrepair/paper2/gptdata/fixed_methods_test_ori.txt.xz"
+    references = evalkit.read_references(fixes)
+    for seed, count in zip((123456, 26312, 43511), counts, strict=True):
+        file = shared / f"metrics/released-repairs/{model}-seed{seed}.csv.xz"
+        predictions = evalkit.read_predictions(file, references=references)
+        assert evalkit.score(predictions, references, "accuracy@1").per_example.count(100) == count

@@ -107,6 +107,13 @@ def test_saved_lists_of_tokens(tmp_path, cell):
     assert row["outputs"] == [{"value": "Opens the log's"}]
 
 
+def test_an_odd_cell_leaves_the_other_lists_lists(tmp_path):
+    cells = ["\"['a', 'b']\""] * 18 + ["timeout", "\"[None, 'b']\""]
+    rows = evalkit.read_predictions(write(tmp_path, "a.csv", "\n".join(["prediction", *cells])))
+    found = [[output["value"] for output in row["outputs"]] for row in rows]
+    assert found == [["a", "b"]] * 18 + [["timeout"], [None, "b"]]
+
+
 def test_candidates_that_numpy_printed_stay_apart(tmp_path):
     (row,) = evalkit.read_predictions(write(tmp_path, "a.csv", "id,prediction\n0,['a' 'b']\n"))
     assert row["outputs"] == [{"value": "a"}, {"value": "b"}]

@@ -25,11 +25,13 @@ def named_rows(
     records = _records(path, rows, wanted)
     head = list(islice(records, _ROWS_TO_INSPECT))
     columns = head[0][1] if head else ()
-    of_lists = [name for name in columns if _holds_lists([row[name] for _, row in head])]
+    of_lists = [name for name in columns if _holds_lists(name, [row[name] for _, row in head])]
     for place, record in chain(head, records):
         for name in of_lists:
             if _STRINGS.fullmatch(cell := record[name].strip()):
                 record[name] = _strings(path, place, name, cell)
+            elif (others := literal_list(cell)) is not None:
+                record[name] = others
         yield place, record
 
 
@@ -64,9 +66,11 @@ def _records(
             yield place, {name: cells[i] for name, i in columns}
 
 
-def _holds_lists(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in map(str.strip, cells) if cell]
-    return all(map(_STRINGS.fullmatch, filled)) and any(re.search(_STRING, c) for c in filled)
+def _holds_lists(name: str, cells: Sequence[str]) -> bool:
+    """One cell that looks like a list may be code. A few odd cells among lists are failed runs."""
+    filled = [cell for cell in map(str.strip, cells) if cell not in ("", "[]")]
+    lists = sum(bool(_STRINGS.fullmatch(cell)) for cell in filled)
+    return lists > 0 and (lists >= 0.9 * len(filled) or field_name(name).endswith("tokens"))
 
 
 def _strings(path: Path, place: Place, name: str, cell: str) -> list[Any] | str:
