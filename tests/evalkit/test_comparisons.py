@@ -14,6 +14,10 @@ def right(outcomes, metric="exact-match"):
     return scored(metric, ["a" if outcome else "b" for outcome in outcomes], "a" * len(outcomes))
 
 
+def valued(values):
+    return evalkit.score(list(map(str, values)), ["x"] * len(values), lambda a, b: float(a))
+
+
 def test_tied_ranks_are_exact():
     assert evalkit.wilcoxon([1, 1, 2, -2, 3, 4], [0] * 6).p == approx(0.1875)
 
@@ -86,7 +90,13 @@ def test_holm():
     assert [c.p_adjusted for c in together] == approx([2 / 2**6, 2 * 2 / 2**7, 3 * 2 / 2**10])
     assert evalkit.adjust(apart) == together
     assert apart[0].winner == "6"
-    assert evalkit.adjust(apart[:1] * 2)[0].verdict.startswith("No evidence")
+    lost = evalkit.adjust(apart[:1] * 2)[0]
+    assert (lost.winner, lost.lost_to_correction) == (None, True)
+    assert lost.verdict.startswith("No evidence")
+    assert "after Holm's correction" in lost.verdict
+    assert "6 would be ahead by 30.00 points (p = 0.031)" in lost.verdict
+    assert not apart[0].lost_to_correction
+    assert not evalkit.compare(systems, pairs=[("7", "6")])[0].lost_to_correction
 
 
 def test_ranks_that_contradict_the_means_name_no_winner():
@@ -97,6 +107,68 @@ def test_ranks_that_contradict_the_means_name_no_winner():
     assert result.difference < 0 < result.effect_size
     assert result.p < 0.05
     assert result.verdict.startswith("No clear winner")
+
+
+def test_ranks_name_no_winner_beside_an_interval_that_holds_zero():
+    systems = {"a": valued([0.52] * 36 + [0.4] * 4), "b": valued([0.5] * 40)}
+    (ranks,) = evalkit.compare(systems, test="wilcoxon")
+    assert ranks.p < 0.001
+    assert ranks.interval[0] < 0 < ranks.difference
+    assert (ranks.winner, ranks.lost_to_correction) == (None, False)
+    assert ranks.verdict.endswith("yet the interval of the difference holds 0.")
+    assert evalkit.compare(systems)[0].verdict.startswith("No evidence")
+
+
+def test_a_mean_gets_the_paired_t_test_with_no_floor_on_p():
+    from scipy.stats import ttest_rel
+
+    a, b = np.random.default_rng(0).random((2, 300)) * [[1], [0.6]]
+    (result,) = evalkit.compare({"a": valued(a), "b": valued(b)}, resamples=100)
+    expected = ttest_rel(100 * a, 100 * b)
+    assert result.p == approx(expected.pvalue, abs=0, rel=1e-6)
+    assert result.interval == approx(tuple(expected.confidence_interval()))
+    assert result.p < 1e-12
+
+
+def test_a_few_examples_that_lean_one_way_prove_no_more_than_coins():
+    (result,) = evalkit.compare({"a": valued([0.5] * 5), "b": valued([0.4] * 5)})
+    assert (result.p, result.interval) == (2 / 2**5, approx((0, 10)))
+
+
+def test_right_or_wrong_answers_get_an_interval_of_some_width():
+    # Where none differ, Tango's bounds are z^2 / (n + z^2).
+    (same,) = evalkit.compare({"a": right([0] * 30), "b": right([0] * 30)})
+    assert same.interval == approx((-11.351, 11.351), abs=1e-3)
+    # On many examples it nears the normal interval, -4 +- 1.96 * sqrt(236 - 64^2 / 1600) / 16.
+    a, b = [1] * 86 + [0] * 150 + [1] * 1364, [0] * 86 + [1] * 150 + [1] * 1364
+    (result,) = evalkit.compare({"a": right(a), "b": right(b)})
+    assert result.interval == approx((-5.87, -2.13), abs=0.05)
+
+
+@pytest.mark.parametrize("metric", ["exact-match", "rouge-l", "bleu-corpus", "f1"])
+@pytest.mark.parametrize("runs", [1, 3])
+def test_the_default_test_and_its_interval_agree(metric, runs):
+    random = np.random.default_rng(0)
+    below = []
+    for n in [1, 2, 3, 5, 8, 12, 20, 60] * 8:
+        (c,) = evalkit.compare(two_systems(random, metric, n, runs, 0.05, random.uniform(0, 0.6)))
+        below.append(c.p < 0.05)
+        assert c.interval[0] - 1e-9 <= c.difference <= c.interval[1] + 1e-9
+        assert below[-1] == (not c.interval[0] <= 0 <= c.interval[1]) == (c.winner is not None)
+    assert 0 < sum(below) < len(below)
+
+
+@pytest.mark.parametrize("test", ["auto", "bootstrap", "permutation", "wilcoxon-blocks"])
+@pytest.mark.parametrize("metric", ["exact-match", "bleu-corpus"])
+def test_a_pair_does_not_depend_on_the_other_systems(test, metric):
+    random = np.random.default_rng(0)
+    pair = two_systems(random, metric, 1000)
+    others = {name * 2: runs for name, runs in two_systems(random, metric, 1000).items()}
+    (alone,) = evalkit.compare(pair, test=test, resamples=100)
+    among = evalkit.compare(others | pair, test=test, resamples=100)[-1]
+    assert evalkit.adjust([among]) == [alone]
+    (swapped,) = evalkit.compare(pair, pairs=[("b", "a")], test=test, resamples=100)
+    assert (swapped.p, -swapped.interval[1]) == approx((alone.p, alone.interval[0]))
 
 
 def test_runs_are_paired_by_id():
@@ -134,13 +206,13 @@ def test_a_gap_within_the_spread_of_seeds_is_no_evidence():
     assert evalkit.compare({"a": base[:1] * 2, "b": base[:1] * 2})[0].p == 1
 
 
-def equal_systems(random, metric, n, runs=1, seed_effect=0.0):
-    """Two systems of one skill, on examples that differ in difficulty."""
+def two_systems(random, metric, n, runs=1, seed_effect=0.0, lead=0.0):
+    """Two systems, by default of one skill, on examples that differ in difficulty."""
     ease = random.uniform(0.3, 0.8, n)
     words = np.array(list("abcdefgh"))
 
-    def run():
-        chance = ease + random.normal(0, seed_effect)
+    def run(name):
+        chance = ease + lead * (name == "a") + random.normal(0, seed_effect)
         if metric == "exact-match":
             return right(random.random(n) < chance)
         if metric == "f1":
@@ -149,13 +221,16 @@ def equal_systems(random, metric, n, runs=1, seed_effect=0.0):
         kept = np.where(random.random((n, 8)) < chance[:, None], words, "x")
         return scored(metric, list(map(" ".join, kept.tolist())), [" ".join(words)] * n)
 
-    return {name: [run() for _ in range(runs)] for name in "ab"}
+    return {name: [run(name) for _ in range(runs)] for name in "ab"}
 
 
 @pytest.mark.parametrize(
     ("test", "setting"),
     [
-        ("mcnemar", ("exact-match", 200)),
+        ("auto", ("exact-match", 200)),
+        ("auto", ("rouge-l", 30)),
+        ("auto", ("bleu-corpus", 30)),
+        ("auto", ("f1", 100)),
         ("wilcoxon", ("rouge-l", 60)),
         ("wilcoxon-blocks", ("rouge-l", 60)),
         ("bootstrap", ("bleu-corpus", 110)),
@@ -166,7 +241,7 @@ def equal_systems(random, metric, n, runs=1, seed_effect=0.0):
 def test_each_test_rejects_a_true_null_at_about_its_level(test, setting):
     random = np.random.default_rng(0)
     results = [
-        evalkit.compare(equal_systems(random, *setting), test=test, resamples=200, seed=trial)[0]
+        evalkit.compare(two_systems(random, *setting), test=test, resamples=200, seed=trial)[0]
         for trial in range(500)
     ]
     assert 0.02 <= np.mean([result.p < 0.05 for result in results]) <= 0.08

@@ -18,7 +18,7 @@ from evalkit.metrics.table import find_metric
 from evalkit.plain import as_rows
 from evalkit.records import check_outputs, join, listing, place_unanswered
 from evalkit.statistics.proportions import wilson
-from evalkit.statistics.resampling import bootstrap, middle_95
+from evalkit.statistics.resampling import interval_of_run
 from evalkit.tasks import KINDS
 
 _INTERVAL_RESAMPLES = 2000
@@ -93,7 +93,7 @@ class Score:
             return wilson(self.value / 100, len(self.ids))
         if len(self.ids) == 1:
             return 100 * self._counts.lowest, 100.0
-        low, high = middle_95(bootstrap([self._by_id()], _INTERVAL_RESAMPLES, seed)[0])
+        low, high = interval_of_run(self._by_id(), _INTERVAL_RESAMPLES, seed)
         return max(low, 100 * self._counts.lowest), min(high, 100.0)
 
     def __repr__(self) -> str:

@@ -130,7 +130,8 @@ def _comparison(name_a: str, name_b: str, a: System, b: System, finding: Finding
         b=name_b,
         metric=a.runs[0].metric,
         difference=difference(a, b),
-        interval=finding.interval,
+        # Two systems that agree on these examples may differ on others. A run and itself cannot.
+        interval=(0.0, 0.0) if a.runs == b.runs else finding.interval,
         test=finding.test,
         p=finding.p,
         p_adjusted=finding.p,

@@ -77,14 +77,13 @@ def _mcnemar(a: System, b: System) -> Finding:
     gaps = a.per_example - b.per_example
     only_a, only_b = int((gaps > 0).sum()), int((gaps < 0).sum())
     p = mcnemar_p(only_a, only_b)
-    # Two systems that agree on these examples may differ on others. A run and itself cannot.
-    interval = (0.0, 0.0) if a.runs[0] is b.runs[0] else tango(only_a, only_b, len(gaps))
-    return Finding("exact McNemar", p, _agreeing(p, *interval), only_a - only_b)
+    interval = _agreeing(p, *tango(only_a, only_b, len(gaps)))
+    return Finding("exact McNemar", p, interval, only_a - only_b)
 
 
 def _t_test(name: str, a: System, b: System) -> Finding:
     seen = difference(a, b)
-    doubt = uncertainty(without_noise(a.influence - b.influence), a, b)
+    doubt = uncertainty(a, b)
     # Few examples that all lean one way have little variance, yet prove no more than coin tosses.
     differing = int((np.abs(a.mean_rows - b.mean_rows) > NOISE).any(axis=1).sum())
     p = min(1.0, max(doubt.p(seen), 2.0 ** (1 - differing)))

@@ -1,13 +1,20 @@
 """Seeded resampling of examples' counts. No text is scored again."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
 from evalkit.metrics.base import Counts, Floats
+from evalkit.statistics.proportions import Z
 
 _CELLS_AT_ONCE = 1 << 19
+_CELLS_TO_KEEP = 1 << 22
 _MANY = 1000
+# Below these, the plain bootstrap's interval is too narrow.
+_ENOUGH_EXAMPLES, _ENOUGH_OF_EACH_OUTCOME = 100, 10
 
 
 def _batches(resamples: int, n: int) -> Iterator[int]:
@@ -20,6 +27,36 @@ def jackknife(run: Counts) -> Floats:
     without = 100 * run.formula(run.rows.sum(axis=0) - run.rows)
     influence: Floats = (len(without) - 1) * (without.mean() - without)
     return influence
+
+
+def has_rare_outcome(run: Counts) -> bool:
+    """Whether these are a detector's true and false positives and negatives, with few of one."""
+    rows = run.rows
+    return bool(
+        rows.shape[1] == 4
+        and rows.sum(axis=0).min() < _ENOUGH_OF_EACH_OUTCOME
+        and np.isin(rows, (0, 1)).all()
+        and (rows.sum(axis=1) == 1).all()
+    )
+
+
+def interval_of_run(run: Counts, resamples: int, seed: int) -> tuple[float, float]:
+    """A 95% interval of a mean or a pooled score, on two examples or more."""
+    n, totals = len(run.rows), run.rows.sum(axis=0)
+    if has_rare_outcome(run):
+        # No resample holds an outcome that was never seen. Jeffreys' prior adds half of each.
+        shares = np.random.default_rng(seed).dirichlet(totals + 0.5, resamples)
+        low, high = middle_95(100 * run.formula(n * shares))
+        value = 100 * float(run.formula(totals))
+        return min(low, value), max(high, value)
+    [scores] = bootstrap([run], resamples, seed)
+    if n >= _ENOUGH_EXAMPLES:
+        return middle_95(scores)
+    # Hesterberg's (2015) expanded percentiles, with t from a series that spares loading scipy.
+    t = Z + (Z**3 + Z) / (4 * (n - 1))
+    tail = NormalDist().cdf(-t * math.sqrt(n / (n - 1)))
+    low, high = np.quantile(scores, [tail, 1 - tail]).tolist()
+    return low, high
 
 
 def bootstrap_each(runs: Sequence[Counts], resamples: int, seed: int) -> list[Floats]:
@@ -56,8 +93,18 @@ def _resampled_totals(rows: Floats, resamples: int, seed: int) -> Iterator[Float
         yield weights @ rows
 
 
-def _weights(n: int, resamples: int, seed: int) -> Iterator[Floats]:
+def _weights(n: int, resamples: int, seed: int) -> Iterable[Floats]:
     """How often each example (a column) is drawn in each resample, a batch at a time."""
+    return (_kept_weights if n * resamples <= _CELLS_TO_KEEP else _draw)(n, resamples, seed)
+
+
+@lru_cache(maxsize=1)
+def _kept_weights(n: int, resamples: int, seed: int) -> list[Floats]:
+    """Drawing is most of the cost, and every system on a test set has the same draws."""
+    return list(_draw(n, resamples, seed))
+
+
+def _draw(n: int, resamples: int, seed: int) -> Iterator[Floats]:
     random = np.random.default_rng(seed)
     for size in _batches(resamples, n):
         weights = np.empty((size, n))

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalkit.metrics.base import Counts, Floats
 from evalkit.scores import Score
-from evalkit.statistics.resampling import jackknife
+from evalkit.statistics.resampling import has_rare_outcome, jackknife
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,18 @@ class System:
 
     @cached_property
     def seed_variance(self) -> float:
-        """What the seeds add to the variance of their mean, beyond `influence`."""
-        if self.spread is None:
-            return 0.0
+        """Of the mean over the seeds, on these examples."""
+        return (self.spread or 0.0) ** 2 / len(self.runs)
+
+    @cached_property
+    def chance_variance(self) -> float:
+        """Luck on single examples, which both `seed_variance` and `influence` hold."""
         k = len(self.runs)
-        # Part of the spread is chance on single examples, which `influence` holds already.
-        chance = sum(map(_variance_of_mean, self._influences - self.influence)) / (k - 1)
-        return max(0.0, self.spread**2 - chance) / k
+        return sum(map(variance_of_mean, self._influences - self.influence)) / (k * max(k - 1, 1))
+
+    @cached_property
+    def has_rare_outcome(self) -> bool:
+        return any(map(has_rare_outcome, self.counts))
 
     @cached_property
     def _influences(self) -> Floats:
@@ -81,17 +86,31 @@ class Uncertainty:
         return 2 * float(stdtr(self.freedom, -abs(difference) / self.error))
 
 
-def uncertainty(influence: Floats, *systems: System) -> Uncertainty:
-    """Of a score or a difference, from its examples' influence and the seeds of its systems."""
-    over_examples = _variance_of_mean(influence)
-    variance = over_examples + sum(system.seed_variance for system in systems)
+def uncertainty(a: System, b: System) -> Uncertainty:
+    """Of the difference between two systems."""
+    systems, influence = (a, b), a.influence - b.influence
+    over_examples = variance_of_mean(influence) + _unseen_variance(a, b)
+    variance = over_examples + sum(max(0.0, s.seed_variance - s.chance_variance) for s in systems)
     # Satterthwaite's degrees of freedom
     terms = [(over_examples, max(len(influence) - 1, 1))]
-    terms += [(s.spread**2 / len(s.runs), len(s.runs) - 1) for s in systems if s.spread]
+    terms += [(s.seed_variance, len(s.runs) - 1) for s in systems if s.spread]
     doubt = sum(term**2 / freedom for term, freedom in terms)
     return Uncertainty(math.sqrt(variance), max(1.0, variance**2 / doubt) if doubt else 1.0)
 
 
-def _variance_of_mean(centred: Floats) -> float:
+def _unseen_variance(a: System, b: System) -> float:
+    """Where an outcome is rare, add half an example of each way in which detectors can disagree."""
+    if not (a.has_rare_outcome or b.has_rare_outcome):
+        return 0.0
+    formula = a.counts[0].formula
+    gains_a, gains_b = (
+        100 * (formula(totals + np.eye(4)) - formula(totals))
+        for totals in (a.mean_rows.sum(axis=0), b.mean_rows.sum(axis=0))
+    )
+    # The other answer to the same example is two places on: a true positive for a false negative.
+    return float(np.square(gains_a - np.roll(gains_b, 2)).sum()) / 2
+
+
+def variance_of_mean(centred: Floats) -> float:
     n = len(centred)
     return float(np.square(centred).sum()) / (n * max(n - 1, 1))
