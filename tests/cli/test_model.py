@@ -102,7 +102,10 @@ def test_beam_5_stores_five_ranked_candidates(se, fixer, data):
 def test_a_cut_input_is_counted(se, fixer):
     data = write_dataset(Path("long"), "bug-fixing", [("( " * 600, ")"), FIXES[0]])
     done = se("model", "predict", fixer, "--data", data, "--out", "p.jsonl", "--beam", 1, "--json")
-    assert done.json["truncated"] == 1 and "1 of 2 inputs were cut to 256 tokens" in done.err
+    assert (
+        done.json["truncated"] == 1
+        and "1 of 2 inputs were cut to the model's source length" in done.err
+    )
 
 
 @pytest.mark.parametrize("content", [SOURCE, "\ufeff" + SOURCE, SOURCE.replace("\n", "\r\n")])

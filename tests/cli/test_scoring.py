@@ -118,7 +118,7 @@ def test_search_and_its_pools(se):
     ("arguments", "message"),
     [
         (("score", "absent.txt"), "Cannot read absent.txt"),
-        (("score", "."), "Cannot read ."),
+        (("score", "."), ". is a folder"),
         (("score", "half.txt", "--metric", "bleu"), "bleu-smoothed"),
         (("score", "half.txt", "--metric", "f1"), "does not measure bug-fixing"),
         (

@@ -48,12 +48,23 @@ def test_a_matching_hash_does_not_hide_it(se, bundle):
         lambda results: results["rows"][0]["measures"]["exact-match"].update(value=76.0),
         lambda results: results["comparisons"][0].update(p_adjusted=0.01),
         lambda results: results["comparisons"][1].update(p=1e-30),
-        lambda results: results["findings"][0].update(text="strong beats all."),
+        lambda results: results["comparisons"][0].update(winner="a"),
     ],
 )
 def test_an_edited_result_fails(se, bundle, change):
     edit_json(bundle / "results.json", change)
     assert se("eval", "verify", bundle).status == 1
+
+
+def test_sentences_are_not_verified_and_so_never_shown(se, bundle):
+    edit_json(bundle / "results.json", lambda r: r["findings"][0].update(text="It beats all."))
+    edit_json(
+        bundle / "results.json", lambda r: r["comparisons"][0].update(verdict="It beats all.")
+    )
+    checked = se("eval", "verify", bundle)
+    assert checked.status == 0
+    assert "Not covered: report.html" in checked.out
+    assert "beats all" not in se("eval", "report", bundle, "--json").out
 
 
 @pytest.mark.parametrize("content", [None, "", "not JSON", "[1]\n", '{"id": "0"}\n'])

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import models_se
+from se_cli.pipeline.identity import deciding
 from se_cli.study.running import compute, run
-from se_cli.study.running.identity import deciding
 from se_cli.study.store import machine
 
 STUDY = ["eval", "performance", "--task", "bug-detection", "--model", "tiny-encoder"]

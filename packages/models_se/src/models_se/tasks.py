@@ -20,6 +20,10 @@ HEADS: Mapping[str, Head] = {
     "bug-detection": "classification",
     "code-search": "retrieval",
     "vulnerability-repair": "generation",
+    # Any other task goes by its kind.
+    "generation": "generation",
+    "classification": "classification",
+    "ranking": "retrieval",
 }
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import typer
 
 from se_cli import __version__
-from se_cli.commands import bundles, data, model, runs, scoring, studies, survey
+from se_cli.commands import data, model, runs, survey
+from se_cli.commands.eval import bundles, scoring, studies
 from se_cli.commands.terminal import say, warn
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130

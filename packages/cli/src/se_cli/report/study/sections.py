@@ -1,8 +1,9 @@
 """A study's report as plain parts, which the terminal and every file format then lay out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from se_cli.pipeline.scoring import attributed
 from se_cli.report.study.literature import Literature, most_used_table
 from se_cli.report.study.tables import (
     TaskView,
@@ -14,7 +15,8 @@ from se_cli.report.study.tables import (
 )
 from se_cli.report.table import Table
 from se_cli.study import Outcome
-from se_cli.study.analysis.findings import listed
+from se_cli.study.analysis.findings import findings
+from se_cli.wording import listed
 
 _DEMONSTRATION = (
     "This is a demonstration: the quick preset trains briefly on little data, so these scores say "
@@ -49,7 +51,11 @@ class Report:
 
 
 def build_report(outcome: Outcome, literature: Literature | None = None) -> Report:
-    evidence = outcome.evidence
+    evidence, results = outcome.evidence, outcome.results
+    # Stored sentences are not verified, so these are worded anew from the numbers.
+    tests = [test.reworded() for test in results.comparisons]
+    worded = {"comparisons": tests, "findings": findings(results.rows, tests)}
+    outcome = replace(outcome, results=results.model_copy(update=worded))
     views = [TaskView(outcome, task) for task in dict.fromkeys(c.task for c in evidence.cells)]
     notices = []
     if evidence.preset == "quick" and any(cell.kind == "trained" for cell in evidence.cells):
@@ -75,15 +81,17 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
 
 def _section(view: TaskView) -> Section:
     tables = [score_table(view), *slice_tables(view), cost_table(view), test_table(view)]
-    concerned: dict[str, dict[str, None]] = {}
-    for row in view.rows:
-        if not row.is_baseline:
-            for warning in (*view.cell(row).warnings, *row.warnings):
-                concerned.setdefault(warning, {})[row.model] = None
+    cells = view.outcome.evidence.cells
+    warnings = [
+        (row.model, warning)
+        for row in view.rows
+        if not row.is_baseline
+        for warning in (*(w for place in row.cells for w in cells[place].warnings), *row.warnings)
+    ]
     return Section(
         view,
         list(data_notes(view)),
         [table for table in tables if table.rows],
         [each.text for each in view.outcome.results.findings if each.task == view.task],
-        [f"{listed(models)}: {warning}" for warning, models in concerned.items()],
+        attributed(warnings),
     )

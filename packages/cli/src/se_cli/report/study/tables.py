@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from se_cli.pipeline.scoring import AT_BEAM
 from se_cli.report.table import Table, Value
 from se_cli.study import Outcome
 from se_cli.study.analysis.evidence import CellEvidence, Quote
-from se_cli.study.analysis.findings import listed
 from se_cli.study.analysis.results import Interval, Measure, Row, Test
 from se_cli.study.published import COSTS
+from se_cli.wording import listed
 
 _LARGEST_GROUPS = 10
 _ON_SEARCHES = (
@@ -103,8 +104,15 @@ def score_table(view: TaskView) -> Table:
     notes = [*data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
     if not any(row.is_baseline for row in view.rows):
         notes.append("No trivial baseline is shown: they need the inputs or training examples.")
-    if seeds := max((row.seeds for row in measured), default=1) - 1:
-        notes.append(f"Scores are means of {seeds + 1} seeds ± their standard deviation.")
+    if seeds := sorted({row.seeds for row in measured} - {1}):
+        covered = ", which the intervals cover too" * (view.outcome.evidence.method > 1)
+        counts = " or ".join(map(str, seeds))
+        notes.append(f"Scores are means of {counts} seeds ± their standard deviation{covered}.")
+    for label in (label for label, heading in view.metrics.items() if heading.endswith(AT_BEAM)):
+        widths = {row.model: row.measures[label].metric for row in view.scored_models}
+        if len(set(widths.values())) > 1:
+            own = listed(f"{metric} for {model}" for model, metric in widths.items())
+            notes.append(f"The systems gave unlike numbers of candidates: {label} is {own}.")
     if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
         notes.append(f"Predictions are pooled over {folds} folds.")
     if f"Clean {view.main_heading}" in columns:
@@ -142,8 +150,8 @@ def data_notes(view: TaskView) -> Iterator[str]:
         yield f"From a mirror, and not known to be the published data: {listed(mirrored)}."
     if any(view.cell(row).synthetic for row in view.rows):
         yield "The data is synthetic: bugs were seeded into working code."
-    if any(view.cell(row).settings.get("whole_functions") for row in view.rows):
-        yield "In the chat sample, edits are applied and whole functions compared."
+    if applied := dict.fromkeys(c.condition for c in cells if c.settings.get("whole_functions")):
+        yield f"Edits are applied and whole functions compared in: {listed(applied)}."
 
 
 def _quote_notes(quotes: Sequence[Quote]) -> list[str]:
@@ -164,17 +172,23 @@ def test_table(view: TaskView) -> Table:
 
     def line(test: Test) -> list[Value]:
         a, b = (view.full_name(results.rows[place]) for place in test.rows)
-        return [a, b, _with_interval(test.difference, test.interval), shown_p(test.p_adjusted)]
+        ranked = [] if test.wilcoxon_p is None else [shown_p(test.wilcoxon_p)]
+        difference = _with_interval(test.difference, test.interval)
+        return [a, b, difference, shown_p(test.p), shown_p(test.p_adjusted), *ranked]
+
+    with_ranks = any(test.wilcoxon_p is not None for test in tests)
 
     return Table(
         f"{view.task}-tests",
         f"{view.title}: paired tests of {view.main_heading}",
-        ["A", "B", "A minus B", "Adjusted p"],
+        ["A", "B", "A minus B", "p", "Adjusted p", *["Wilcoxon p"] * with_ranks],
         list(map(line, tests)),
         [
             f"Test: {listed(dict.fromkeys(test.test for test in tests))}. Holm's correction spans "
             "the tests of one kind: across conditions, between models, or against a baseline.",
-            "Intervals are of the mean difference and uncorrected, so a rank test can disagree.",
+            "Intervals are of the difference, and are not corrected.",
+            *["Wilcoxon's signed-rank test asks who wins more examples. It is not corrected."]
+            * with_ranks,
         ]
         if tests
         else [],

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 
+from se_cli.study.analysis.evidence import Evidence
 from se_cli.study.analysis.results import Answer, Disagreement
 from se_cli.study.analysis.scored_row import ScoredRow
 
@@ -10,15 +11,17 @@ _PER_TEST_SET = 40
 _MOST_CHARACTERS = 4000
 
 
-def disagreements(rows: Sequence[ScoredRow]) -> list[Disagreement]:
+def disagreements(rows: Sequence[ScoredRow], evidence: Evidence) -> list[Disagreement]:
     groups: dict[object, list[int]] = {}
     for place, each in enumerate(rows):
         if each.scores:
             groups.setdefault((each.row.task, each.cell.references), []).append(place)
-    return [found for places in groups.values() for found in _of_test_set(rows, places)]
+    return [found for places in groups.values() for found in _of_test_set(rows, places, evidence)]
 
 
-def _of_test_set(rows: Sequence[ScoredRow], places: Sequence[int]) -> Iterator[Disagreement]:
+def _of_test_set(
+    rows: Sequence[ScoredRow], places: Sequence[int], evidence: Evidence
+) -> Iterator[Disagreement]:
     models = [place for place in places if not rows[place].row.is_baseline]
     # A lone model can disagree only with the baselines.
     places = models if len(models) > 1 else places
@@ -27,7 +30,7 @@ def _of_test_set(rows: Sequence[ScoredRow], places: Sequence[int]) -> Iterator[D
     scores = {place: rows[place].scores[metric][0].per_example for place in places}
     gaps = [max(column) - min(column) for column in zip(*scores.values(), strict=True)]
     # In code search an output is the id of a candidate, and the code says more.
-    is_search = first.row.task == "code-search"
+    is_search = evidence.task(first.row.task).kind == "ranking"
     code = {row["id"]: row["target"] for row in first.references} if is_search else {}
 
     differing = (i for i, gap in enumerate(gaps) if gap > 1e-6)

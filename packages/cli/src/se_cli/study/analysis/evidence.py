@@ -1,18 +1,18 @@
 """All that a study's numbers are computed from. A bundle stores it."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from se_cli.study.definition.schema import Task
+from se_cli.study.definition.schema import TaskName
+from se_cli.tasks import Task, find_task
+from se_cli.tasks.task import Kind, Side
 
-BEAM_ACCURACY = "accuracy@beam"
-
-
-def metric_at(metric: str, candidates: int) -> str:
-    """The metric's own name, for a system that gives so many candidates."""
-    return f"accuracy@{candidates}" if metric == BEAM_ACCURACY else metric
+# Raise it when rows, intervals or tests are computed in another way, and keep the earlier way in
+# bundle/earlier.py. In method 1 the default test of a mean was Wilcoxon's, the interval of several
+# seeds was the mean of theirs, and only some conditions were held against a baseline.
+METHOD = 2
 
 
 class Record(BaseModel):
@@ -41,12 +41,12 @@ class Cost(Record):
 class CellEvidence(Record):
     """One system's predictions and the references that they answer. Paths are relative."""
 
-    task: Task
+    task: TaskName
     condition: str
     against: str | None = None
     at: float | None = None
     model: str
-    kind: Literal["trained", "chat", "outside", "baseline"]
+    kind: str  # trained, chat, outside, baseline, or what an added system says
     train: str | None
     test: str
     seed: int | None = None
@@ -89,6 +89,18 @@ class CellEvidence(Record):
         return path.as_posix() if path else None
 
 
+class TaskFacts(Record):
+    """Enough of a task to score and show it where its study file or package is not at hand."""
+
+    kind: Kind
+    code: list[Side]
+    language: str | None
+
+    @classmethod
+    def of(cls, task: Task) -> "TaskFacts":
+        return cls(kind=task.kind, code=list(task.code), language=task.language)
+
+
 class Evidence(Record):
     title: str
     preset: str | None
@@ -96,3 +108,9 @@ class Evidence(Record):
     slices: dict[str, list[str]]  # by task
     axis: str = ""
     cells: list[CellEvidence]
+    tasks: dict[str, TaskFacts] = {}
+    method: int = 1
+    test: str = "auto"
+
+    def task(self, name: str) -> TaskFacts:
+        return self.tasks.get(name) or TaskFacts.of(find_task(name))

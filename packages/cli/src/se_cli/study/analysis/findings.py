@@ -3,6 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from se_cli.study.analysis.results import Finding, Row, Test
+from se_cli.wording import listed
+
+_AFTER_HOLM = " (after Holm's correction; there would be without it)"
 
 
 def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
@@ -19,9 +22,8 @@ def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
     return found
 
 
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
+def _is_lost(test: Test) -> bool:
+    return test.as_comparison().lost_to_correction
 
 
 def _groups(tests: Iterable[Test], key: Callable[[Test], Hashable]) -> Iterable[list[Test]]:
@@ -39,7 +41,8 @@ def _clauses(outcomes: Sequence[tuple[str, Test]], higher: str, lower: str, same
             f"{n} (by {abs(t.difference):.2f})" for n, t in outcomes if t.winner == winner
         ]:
             clauses.append(pattern.format(listed(names)))
-    if names := [name for name, test in outcomes if test.winner is None]:
+    undecided = [(name, test) for name, test in outcomes if test.winner is None]
+    if names := [name + _AFTER_HOLM * _is_lost(test) for name, test in undecided]:
         clauses.append(same.format(listed(names)))
     return "; ".join(clauses)
 
@@ -63,7 +66,11 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
         best = max(values, key=values.__getitem__)
         condition, metric = rows[best].condition, group[0].metric
         if not any(test.winner for test in group):
-            yield f'In "{condition}", no evidence of a difference in {metric} between the models.'
+            holm = _AFTER_HOLM * any(map(_is_lost, group))
+            yield (
+                f'In "{condition}", no evidence of a difference in {metric} between the '
+                f"models{holm}."
+            )
             continue
         outcomes = [
             (rows[other].model, test.model_copy(update={"winner": test.winner and "a"}))
@@ -77,15 +84,17 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
 
 def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
     own = (test for test in tests if test.question == "baselines")
-    for group in _groups(own, lambda test: (test.rows[1], test.metric)):
+    for group in _groups(
+        own, lambda test: (rows[test.rows[0]].condition, test.rows[1], test.metric)
+    ):
         if group[0].is_main or any(test.winner == "b" for test in group):
-            baseline = rows[group[0].rows[1]]
+            condition, baseline = rows[group[0].rows[0]].condition, rows[group[0].rows[1]]
             outcomes = [(rows[test.rows[0]].model, test) for test in group]
             clauses = _clauses(
                 outcomes, "it loses to {}", "it beats {}", "no evidence of a difference from {}"
             )
             yield (
-                f'In "{baseline.condition}", the strongest baseline in {group[0].metric} is '
+                f'In "{condition}", the strongest baseline in {group[0].metric} is '
                 f'"{baseline.model}": {clauses}.'
             )
 

@@ -6,6 +6,11 @@ from itertools import combinations
 from typing import Literal
 
 import evalkit
+from evalkit import Comparison
+from se_cli.errors import StudyError
+from se_cli.pipeline.comparing import Testing, shared_ids, wilcoxon_p
+from se_cli.pipeline.scoring import Method
+from se_cli.study.analysis.evidence import Evidence
 from se_cli.study.analysis.results import Test
 from se_cli.study.analysis.scored_row import ScoredRow
 
@@ -13,9 +18,10 @@ Question = Literal["conditions", "models", "baselines"]
 Pair = tuple[int, int]
 
 
-def paired_tests(rows: Sequence[ScoredRow]) -> list[Test]:
+def paired_tests(rows: Sequence[ScoredRow], evidence: Evidence, method: Method) -> list[Test]:
     """Holm's correction spans the tests that answer one question on one metric of one task."""
     tests: list[Test] = []
+    testing = Testing(evidence.test, method=method)
     for task in dict.fromkeys(each.row.task for each in rows):
         scored = [i for i, each in enumerate(rows) if each.row.task == task and each.scores]
         metrics = rows[scored[0]].cell.metrics if scored else []
@@ -23,10 +29,17 @@ def paired_tests(rows: Sequence[ScoredRow]) -> list[Test]:
             families: dict[Question, list[Pair]] = {
                 "conditions": list(_across_conditions(rows, scored)),
                 "models": list(_between_models(rows, scored)),
-                "baselines": list(_with_baselines(rows, scored, metric)),
+                "baselines": list(_with_baselines(rows, scored, metric, evidence.method)),
             }
-            for question, pairs in families.items():
-                tests += _family(rows, pairs, question, metric, is_main=metric == metrics[0])
+            pairs = [pair for family in families.values() for pair in family]
+            compared = _compare(rows, pairs, metric, testing)
+            # The first study's own test stands beside ours in its tables.
+            is_main = metric == metrics[0]
+            ranked = is_main and evidence.preset == "paper" and evidence.method > 1
+            for question, family in families.items():
+                own = {pair: compared[pair] for pair in family if pair in compared}
+                for pair, comparison in zip(own, evalkit.adjust(own.values()), strict=True):
+                    tests.append(_test(rows, pair, comparison, question, metric, is_main, ranked))
     return tests
 
 
@@ -45,15 +58,22 @@ def _between_models(rows: Sequence[ScoredRow], scored: Sequence[int]) -> Iterato
 
 
 def _with_baselines(
-    rows: Sequence[ScoredRow], scored: Sequence[int], metric: str
+    rows: Sequence[ScoredRow], scored: Sequence[int], metric: str, method: int
 ) -> Iterator[Pair]:
-    """Each model against the strongest baseline, in the conditions that others are held against."""
-    for a in scored:
-        own = rows[a].row
+    """Each model, in every condition, against the strongest baseline on its test examples."""
+    baselines = [i for i in scored if not _is_model(rows[i])]
+    for a in (i for i in scored if _is_model(rows[i])):
+        cell, pool = rows[a].cell, rows[a].scores[metric][0].settings.get("pool")
         rivals = [
-            i for i in scored if rows[i].row.is_baseline and rows[i].row.condition == own.condition
+            i
+            for i in baselines
+            if rows[i].cell.references == cell.references
+            and rows[i].scores[metric][0].settings.get("pool") == pool
         ]
-        if rivals and _is_model(rows[a]) and not rows[a].cell.against:
+        if method == 1:  # only in the conditions that others were held against
+            own = [i for i in baselines if rows[i].row.condition == cell.condition]
+            rivals = [] if cell.against else own
+        if rivals:
             yield a, max(rivals, key=lambda i: rows[i].row.measures[metric].value)
 
 
@@ -61,51 +81,61 @@ def _is_model(each: ScoredRow) -> bool:
     return not each.row.is_baseline
 
 
-def _family(
+def _compare(
+    rows: Sequence[ScoredRow], pairs: Sequence[Pair], metric: str, testing: Testing
+) -> dict[Pair, Comparison]:
+    """Rows that have no example in common, as on two datasets, are not compared."""
+    places = {_name(rows[i]): i for pair in pairs for i in pair}
+    systems = {name: rows[i].scores[metric] for name, i in places.items()}
+    found: dict[Pair, Comparison] = {}
+    # A variant of a dataset, such as its abstract form, rewrites the targets and keeps the ids.
+    for same in (True, False):
+        named = [
+            (_name(rows[a]), _name(rows[b]))
+            for a, b in pairs
+            if rows[a].cell.test == rows[b].cell.test
+            and (rows[a].cell.references == rows[b].cell.references) == same
+        ]
+        try:
+            compared = testing.compare(systems, named, same_references=same)
+        except evalkit.EvalError as error:
+            raise StudyError(f"Comparing on {metric}: {error}") from error
+        found |= {(places[a], places[b]): each for (a, b), each in compared.items()}
+    return found
+
+
+def _test(
     rows: Sequence[ScoredRow],
-    pairs: Sequence[Pair],
+    pair: Pair,
+    comparison: Comparison,
     question: Question,
     metric: str,
-    *,
     is_main: bool,
-) -> Iterator[Test]:
-    compared = {pair: found for pair in pairs if (found := _compare(rows, pair, metric))}
-    adjusted = evalkit.adjust(comparison for comparison, _ in compared.values())
-    for (pair, (_, n)), comparison in zip(compared.items(), adjusted, strict=True):
-        sides: dict[str | None, Literal["a", "b"]] = {comparison.a: "a", comparison.b: "b"}
-        yield Test(
-            task=rows[pair[0]].row.task,
-            question=question,
-            rows=pair,
-            a=comparison.a,
-            b=comparison.b,
-            metric=comparison.metric,
-            is_main=is_main,
-            n=n,
-            difference=comparison.difference,
-            interval=comparison.interval,
-            test=comparison.test,
-            p=comparison.p,
-            p_adjusted=comparison.p_adjusted,
-            effect_size=comparison.effect_size,
-            winner=sides.get(comparison.winner),
-            verdict=comparison.verdict,
-        )
-
-
-def _compare(
-    rows: Sequence[ScoredRow], pair: Pair, metric: str
-) -> tuple[evalkit.Comparison, int] | None:
-    """None where the rows have no example in common, as on two datasets."""
-    a, b = (rows[i] for i in pair)
-    ids = set(a.scores[metric][0].ids) & set(b.scores[metric][0].ids)
-    if not ids or a.cell.test != b.cell.test:
-        return None
-    systems = {_name(each): [score.subset(ids) for score in each.scores[metric]] for each in (a, b)}
-    # A variant of a dataset, such as its abstract form, rewrites the targets and keeps the ids.
-    [comparison] = evalkit.compare(systems, same_references=a.cell.references == b.cell.references)
-    names = {each.row.measures[metric].metric for each in (a, b)}
-    return replace(comparison, metric=names.pop() if len(names) == 1 else metric), len(ids)
+    with_wilcoxon: bool,
+) -> Test:
+    a, b = (rows[i].scores[metric] for i in pair)
+    names = {rows[i].row.measures[metric].metric for i in pair}
+    comparison = replace(comparison, metric=names.pop() if len(names) == 1 else metric)
+    sides: dict[str | None, Literal["a", "b"]] = {comparison.a: "a", comparison.b: "b"}
+    return Test(
+        task=rows[pair[0]].row.task,
+        question=question,
+        rows=pair,
+        a=comparison.a,
+        b=comparison.b,
+        metric=comparison.metric,
+        is_main=is_main,
+        n=len(shared_ids(a, b)),
+        difference=comparison.difference,
+        interval=comparison.interval,
+        test=comparison.test,
+        p=comparison.p,
+        p_adjusted=comparison.p_adjusted,
+        effect_size=comparison.effect_size,
+        winner=sides.get(comparison.winner),
+        verdict=comparison.verdict,
+        wilcoxon_p=wilcoxon_p(a, b) if with_wilcoxon else None,
+    )
 
 
 def _name(each: ScoredRow) -> str:

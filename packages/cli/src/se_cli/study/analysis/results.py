@@ -1,9 +1,10 @@
 """What is computed from a study's evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
+from evalkit import Comparison
 from se_cli.study.analysis.evidence import Evidence, Record
 
 Interval = tuple[float, float]
@@ -67,6 +68,20 @@ class Test(Record):
     effect_size: float
     winner: Literal["a", "b"] | None
     verdict: str
+    wilcoxon_p: float | None = None  # uncorrected; beside the tables of the paper preset
+
+    def as_comparison(self) -> Comparison:
+        """With a winner and a verdict by today's rule, from the numbers alone."""
+        names = {field.name for field in fields(Comparison)}
+        return Comparison(**{name: value for name, value in self if name in names})
+
+    def reworded(self) -> "Test":
+        comparison = self.as_comparison()
+        # A rank test can lean against the difference, which only the stored winner shows.
+        if comparison.winner and not self.winner:
+            comparison = replace(comparison, direction=-1 if self.difference > 0 else 1)
+        winner = self.winner if comparison.winner else None
+        return self.model_copy(update={"winner": winner, "verdict": comparison.verdict})
 
 
 class Finding(Record):

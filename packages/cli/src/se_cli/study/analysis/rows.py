@@ -1,8 +1,6 @@
 """From evidence to results. Running a study and verifying its bundle both come through here."""
 
-import json
-import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,24 +8,28 @@ from typing import Any
 import evalkit
 from evalkit import Score
 from se_cli.errors import StudyError
+from se_cli.pipeline.baselines import score_like
+from se_cli.pipeline.predicting import read_rows
+from se_cli.pipeline.scoring import AT_BEAM, Measured, Method, Scoring, merged, metric_at
+from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.analysis.disagreements import disagreements
-from se_cli.study.analysis.evidence import BEAM_ACCURACY, CellEvidence, Evidence, metric_at
+from se_cli.study.analysis.evidence import CellEvidence, Evidence
 from se_cli.study.analysis.findings import findings
 from se_cli.study.analysis.paired_tests import paired_tests
-from se_cli.study.analysis.results import CellScore, Interval, Measure, Part, Results, Row
+from se_cli.study.analysis.results import CellScore, Measure, Part, Results, Row
 from se_cli.study.analysis.scored_row import Examples, ScoredRow
-from se_cli.study.running.compute import Progress, no_progress
 
 
-def analyse(evidence: Evidence, root: Path, progress: Progress = no_progress) -> Results:
+def analyse(
+    evidence: Evidence, root: Path, progress: Progress = no_progress, method: Method | None = None
+) -> Results:
     places: dict[tuple[str, str, str, bool], list[int]] = {}
-    widest: dict[str, int] = {}
     for place, cell in enumerate(evidence.cells):
         is_baseline = cell.kind == "baseline"
         places.setdefault((cell.task, cell.condition, cell.model, is_baseline), []).append(place)
-        widest[cell.task] = max(cell.candidates, widest.get(cell.task, 1))
 
-    scorer = _Scorer(evidence, root, cache(_read), widest)
+    method = method or Method()
+    scorer = _Scorer(evidence, root, method)
     conditions = list(dict.fromkeys(key[:2] for key in places))
     order = sorted(places, key=lambda key: (conditions.index(key[:2]), key[3]))
     scored = []
@@ -36,79 +38,82 @@ def analyse(evidence: Evidence, root: Path, progress: Progress = no_progress) ->
         scored.append(scorer.row(places[key]))
     progress("Scoring", len(order), len(order))
 
-    comparisons = paired_tests(scored)
+    comparisons = paired_tests(scored, evidence, method)
     rows = [each.row for each in scored]
     return Results(
         scores=[scorer.cell_scores.get(place, {}) for place in range(len(evidence.cells))],
         rows=rows,
         comparisons=comparisons,
         findings=findings(rows, comparisons),
-        examples=disagreements(scored),
+        examples=disagreements(scored, evidence),
     )
 
 
-def _read(path: Path) -> list[dict[str, Any]]:
-    try:
-        return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-    except ValueError as error:
-        raise StudyError(f"{path} is not JSON Lines: {error}.") from error
-
-
 class _Scorer:
-    def __init__(
-        self,
-        evidence: Evidence,
-        root: Path,
-        read_references: Callable[[Path], Examples],
-        widest_beam: Mapping[str, int],
-    ) -> None:
-        self._evidence, self._root = evidence, root
-        self._read_references, self._widest_beam = read_references, widest_beam
+    def __init__(self, evidence: Evidence, root: Path, method: Method) -> None:
+        self._evidence, self._root, self._method = evidence, root, method
+        self._read_references = cache(read_rows)
+        self._widest: dict[str, int] = {}
+        for cell in evidence.cells:
+            self._widest[cell.task] = max(cell.candidates, self._widest.get(cell.task, 1))
+        # The first model's score on each test set, whose terms the baselines take.
+        self._first_scores: dict[tuple[Path, str], Score] = {}
         self.cell_scores: dict[int, dict[str, CellScore]] = {}
 
     def row(self, places: Sequence[int]) -> ScoredRow:
         cells = [self._evidence.cells[place] for place in places]
-        first = cells[0]
+        first, notes = cells[0], list[str]()
         seeds = list(dict.fromkeys(cell.seed for cell in cells))
-        files = dict.fromkeys(self._root / cell.references for cell in cells)
-        references = [row for file in files for row in self._read_references(file)]
+        scoring = self._scoring(cells, notes)
 
-        runs: list[dict[str, Score]] = []
+        runs: dict[str, list[Score]] = {label: [] for label in first.metrics}
         compared: dict[str, list[Score]] = {label: [] for label in first.metrics}
         first_outputs: dict[str, str] = {}
         for seed in seeds:
             own = [place for place in places if self._evidence.cells[place].seed == seed]
-            if run := self._run(own, references):
+            if run := self._run(own, scoring, notes):
                 predictions, scores = run
-                runs.append(scores)
                 first_outputs = first_outputs or _first_outputs(predictions)
                 for label, score in scores.items():
-                    compared[label].append(
-                        self._comparable(label, score, first, predictions, references)
-                    )
-        if len(runs) < len(seeds):  # a mean over the seeds that happened to work would mislead
-            runs, compared = [], {}
+                    runs[label].append(score)
+                    widest = self._widest[first.task]
+                    compared[label].append(_comparable(label, score, predictions, scoring, widest))
+        # A mean over the seeds that happened to work would mislead.
+        if len(runs[first.metrics[0]]) < len(seeds):
+            runs, compared = {}, {}
 
-        clean = [row["id"] for row in references if not row.get("meta", {}).get("in_train")]
-        by_metric = {label: [run[label] for run in runs] for label in first.metrics if runs}
+        measured = {label: scoring.measure(scores) for label, scores in runs.items()}
         slices = self._evidence.slices.get(first.task, []) if runs else []
+        n = len(scoring.references)
         row = Row(
             task=first.task,
             condition=first.condition,
             model=first.model,
             cells=list(places),
             is_baseline=first.kind == "baseline",
-            n=len(references),
-            leaked=len(references) - len(clean),
+            n=n,
+            leaked=n - len(scoring.clean_ids),
             seeds=len(seeds),
-            measures={label: _measure(scores, clean) for label, scores in by_metric.items()},
-            slices={by: _parts(by_metric[first.metrics[0]], references, by) for by in slices},
-            warnings=sorted({w for run in runs for score in run.values() for w in score.warnings}),
+            measures={label: _measure(each) for label, each in measured.items()},
+            slices={by: _parts(measured[first.metrics[0]], by) for by in slices},
+            warnings=merged(
+                sorted({*notes, *(w for own in runs.values() for s in own for w in s.warnings)})
+            ),
         )
-        return ScoredRow(row, first, references, compared, first_outputs)
+        return ScoredRow(row, first, scoring.references, compared, first_outputs)
+
+    def _scoring(self, cells: Sequence[CellEvidence], notes: list[str]) -> Scoring:
+        files = dict.fromkeys(self._root / cell.references for cell in cells)
+        return Scoring(
+            [row for file in files for row in self._read_references(file)],
+            cells[0].language,
+            self._evidence.task(cells[0].task).language,
+            method=self._method,
+            notify=notes.append,
+        )
 
     def _run(
-        self, places: Sequence[int], references: Examples
+        self, places: Sequence[int], scoring: Scoring, notes: list[str]
     ) -> tuple[Examples, dict[str, Score]] | None:
         """Score one seed's cells, then their folds together. None if one of them failed."""
         pooled: list[Mapping[str, Any]] = []
@@ -116,78 +121,65 @@ class _Scorer:
         for place in places:
             cell = self._evidence.cells[place]
             if cell.predictions:
-                predictions = _read(self._root / cell.predictions)
-                own = self._read_references(self._root / cell.references)
-                scores = _score(cell, predictions, own)
+                predictions = read_rows(self._root / cell.predictions)
+                scores = self._scores(cell, predictions, self._scoring([cell], notes))
                 self.cell_scores[place] = {
                     score.metric: CellScore(value=score.value, signature=score.signature)
                     for score in scores.values()
                 }
                 pooled += predictions
-        if len(pooled) < len(references):
+        if len(pooled) < len(scoring.references):
             return None
-        return pooled, scores if len(places) == 1 else _score(cell, pooled, references)
+        return pooled, scores if len(places) == 1 else self._scores(cell, pooled, scoring)
 
-    def _comparable(
-        self,
-        label: str,
-        score: Score,
-        cell: CellEvidence,
-        predictions: Examples,
-        references: Examples,
-    ) -> Score:
-        """Beams of unlike width are compared under one signature: is any candidate right?"""
-        widest = self._widest_beam[cell.task]
-        if label != BEAM_ACCURACY or cell.candidates == widest:
-            return score
-        own = [
-            {**p, "outputs": p["outputs"][: cell.candidates], "complete": True} for p in predictions
-        ]
-        return evalkit.score(own, references, metric_at(label, widest))
+    def _scores(
+        self, cell: CellEvidence, predictions: Examples, scoring: Scoring
+    ) -> dict[str, Score]:
+        # Under a beam of 1, accuracy@beam and accuracy@1 are one metric.
+        @cache
+        def score(metric: str) -> Score:
+            model = self._first_scores.get((cell.references, metric))
+            if cell.kind == "baseline" and model:
+                return score_like(scoring, predictions, model)
+            found = scoring.score(predictions, metric)
+            self._first_scores.setdefault((cell.references, metric), found)
+            return found
+
+        try:
+            return {label: score(metric_at(label, cell.candidates)) for label in cell.metrics}
+        except evalkit.EvalError as error:
+            raise StudyError(f"{cell.label}: {error}") from error
 
 
-def _score(cell: CellEvidence, predictions: Examples, references: Examples) -> dict[str, Score]:
-    # Under a beam of 1, accuracy@beam and accuracy@1 are one metric.
-    names = {label: metric_at(label, cell.candidates) for label in cell.metrics}
-    try:
-        scores = {
-            name: evalkit.score(predictions, references, name, language=cell.language)
-            for name in set(names.values())
-        }
-    except evalkit.EvalError as error:
-        raise StudyError(f"{cell.label}: {error}") from error
-    return {label: scores[name] for label, name in names.items()}
+def _comparable(
+    label: str, score: Score, predictions: Examples, scoring: Scoring, widest: int
+) -> Score:
+    """Beams of unlike width are compared under one signature: is any candidate right?"""
+    if not label.endswith(AT_BEAM) or score.metric == metric_at(label, widest):
+        return score
+    width = int(score.metric.partition("@")[2])
+    own = [{**p, "outputs": p["outputs"][:width], "complete": True} for p in predictions]
+    return scoring.score(own, metric_at(label, widest))
 
 
 def _first_outputs(predictions: Examples) -> dict[str, str]:
-    return {p["id"]: str(p["outputs"][0]["value"]) if p.get("outputs") else "" for p in predictions}
+    firsts = {p["id"]: p["outputs"][0]["value"] if p.get("outputs") else None for p in predictions}
+    return {id: "" if value is None else str(value) for id, value in firsts.items()}
 
 
-def _mean_interval(intervals: Sequence[Interval]) -> Interval:
-    lows, highs = zip(*intervals, strict=True)
-    return statistics.fmean(lows), statistics.fmean(highs)
-
-
-def _measure(seeds: Sequence[Score], clean: Sequence[str]) -> Measure:
-    values = [score.value for score in seeds]
-    has_both_parts = 0 < len(clean) < len(seeds[0].ids)
+def _measure(measured: Measured) -> Measure:
     return Measure(
-        metric=seeds[0].metric,
-        value=statistics.fmean(values),
-        interval=_mean_interval([score.interval() for score in seeds]),
-        spread=statistics.stdev(values) if len(values) > 1 else None,
-        clean=statistics.fmean(s.subset(clean).value for s in seeds) if has_both_parts else None,
-        signature=seeds[0].signature,
+        metric=measured.runs[0].metric,
+        value=measured.value,
+        interval=measured.interval,
+        spread=measured.spread,
+        clean=measured.clean,
+        signature=measured.runs[0].signature,
     )
 
 
-def _parts(seeds: Sequence[Score], references: Examples, by: str) -> list[Part]:
+def _parts(measured: Measured, by: str) -> list[Part]:
     return [
-        Part(
-            name=same[0].name,
-            n=same[0].n,
-            value=statistics.fmean(part.value for part in same),
-            interval=_mean_interval([part.interval for part in same]),
-        )
-        for same in zip(*(evalkit.slices(score, references, by) for score in seeds), strict=True)
+        Part(name=part.name, n=part.n, value=part.value, interval=part.interval)
+        for part in measured.slices(by)
     ]

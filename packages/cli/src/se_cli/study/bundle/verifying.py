@@ -9,11 +9,14 @@ from typing import Any
 
 import evalkit
 from se_cli.errors import StudyError
-from se_cli.study.analysis.evidence import CellEvidence
+from se_cli.pipeline.systems.system import Progress, no_progress
+from se_cli.study.analysis.evidence import METHOD, CellEvidence
 from se_cli.study.analysis.results import Results
 from se_cli.study.analysis.rows import analyse
+from se_cli.study.bundle.earlier import is_superseded, recorded_method
 from se_cli.study.bundle.reading import read_bundle, read_index
-from se_cli.study.running.compute import Progress, no_progress
+
+_WORDS = {"verdict", "warnings"}
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,20 @@ class Verification:
     cells: int
     comparisons: int
     differences: Sequence[str]
+    corrections: Sequence[str] = ()  # what this release would compute otherwise; no failure
 
 
 def verify(folder: Path, progress: Progress = no_progress) -> Verification:
-    """Check every file's hash, and compute every score, test and finding again."""
+    """Check every file's hash, and compute every number again by the method that was recorded.
+
+    Sentences are not compared: a report words them anew from the numbers.
+    """
     stored = read_bundle(folder)
+    if stored.evidence.method > METHOD:
+        raise StudyError(
+            f"{folder} was computed by method {stored.evidence.method}, and this release knows up "
+            f"to {METHOD}. Upgrade t4se."
+        )
     cells, hashes = stored.evidence.cells, read_index(folder).sha256
     present = {file for cell in cells for file in cell.files if (folder / file).is_file()}
     changed = {file for file in present if _hash(folder / file) != hashes.get(file.as_posix())}
@@ -36,7 +48,7 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
         if file in changed or file not in present
     ]
     try:
-        fresh = analyse(stored.evidence, folder, progress)
+        fresh = analyse(stored.evidence, folder, progress, recorded_method(stored))
     except (
         StudyError,
         evalkit.EvalError,
@@ -50,7 +62,32 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
         differences.append(f"The changed files cannot be scored: {error}")
     else:
         differences += _differences(cells, stored.results, fresh)
-    return Verification(len(cells), len(stored.results.comparisons), differences)
+    corrections = []
+    if not differences and is_superseded(stored):
+        today = stored.evidence.model_copy(update={"method": METHOD})
+        corrections = list(_corrections(stored.results, analyse(today, folder, progress)))
+    return Verification(len(cells), len(stored.results.comparisons), differences, corrections)
+
+
+def _corrections(stored: Results, today: Results) -> Iterator[str]:
+    for old, new in zip(stored.rows, today.rows, strict=True):
+        for label, was in old.measures.items():
+            now = new.measures[label]
+            what = f"{old.task}, {old.model}, {old.condition}: {was.metric}"
+            if not _same(was.value, now.value):
+                yield f"{what} was {was.value:.2f}, and is now {now.value:.2f}."
+            elif _shown(was.interval) != _shown(now.interval):
+                yield f"{what} had the interval {_shown(was.interval)}, now {_shown(now.interval)}."
+    tests = {(test.question, test.rows, test.metric): test for test in today.comparisons}
+    for test in stored.comparisons:
+        later = tests.get((test.question, test.rows, test.metric))
+        if later and later.winner != test.winner:
+            winner = {"a": test.a, "b": test.b, None: "none"}[test.winner]
+            yield f"The stored winner ({test.test}) is {winner}. Now: {later.verdict}"
+
+
+def _shown(interval: tuple[float, float]) -> str:
+    return f"[{interval[0]:.1f}, {interval[1]:.1f}]"
 
 
 def _hash(path: Path) -> str:
@@ -76,7 +113,6 @@ def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results)
     parts: dict[str, Any] = {
         "rows": lambda row: f"The table row of {row.model} in {row.task}, {row.condition}",
         "comparisons": lambda test: f"The test of {test.a} against {test.b} on {test.metric}",
-        "findings": lambda finding: f"The finding {finding.text!r}",
         "examples": lambda example: f"The shown example {example.id!r}",
     }
     for part, name in parts.items():
@@ -85,7 +121,8 @@ def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results)
             yield f"There are {len(old_items)} stored {part} and {len(new_items)} computed."
             continue
         for old_item, new_item in zip(old_items, new_items, strict=True):
-            if not _same(old_item.model_dump(mode="json"), new_item.model_dump(mode="json")):
+            pair = (item.model_dump(mode="json", exclude=_WORDS) for item in (old_item, new_item))
+            if not _same(*pair):
                 yield f"{name(old_item)} differs from what its predictions give."
 
 

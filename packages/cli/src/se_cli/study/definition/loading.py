@@ -12,7 +12,9 @@ from pydantic import ValidationError
 
 import datasets_se
 from se_cli.errors import StudyError
-from se_cli.study.definition.schema import FORMAT, PRESETS, Layer, StudyFile, Task, WantedDevice
+from se_cli.study.definition.schema import FORMAT, PRESETS, Layer, StudyFile, WantedDevice
+from se_cli.tasks import Task, find_task, task_names
+from se_cli.tasks.task import Side
 
 _HERE = Path(__file__).parent
 _MERGED_BY_KEY = ("datasets", "decoding", "model_options")
@@ -24,10 +26,14 @@ L = TypeVar("L", bound=Layer)
 class Experiment:
     """A study's settings for one task."""
 
-    task: Task
+    definition: Task
     settings: Layer
     layers: Sequence[Layer]
     data_folder: Path  # what a relative path in `data` starts from
+
+    @property
+    def task(self) -> str:
+        return self.definition.name
 
     def training(self, model: str, data: str) -> dict[str, Any]:
         """Layer by layer, so that a file's general setting beats a preset's for one model."""
@@ -51,6 +57,19 @@ class Study:
     @property
     def device(self) -> WantedDevice:
         return self.experiments[0].settings.device
+
+    @property
+    def test(self) -> str:
+        return self.experiments[0].settings.test
+
+    def files(self) -> list[Path]:
+        """The user's files that it reads, which nothing may write over."""
+        found: list[Path | None] = []
+        for settings in (each.settings for each in self.experiments):
+            found += [file for outside in settings.predictions for file in outside.file]
+            for own in settings.datasets.values():
+                found += [own.references, own.inputs, own.training_examples, own.training_inputs]
+        return [path for path in found if path]
 
     def mirrors(self) -> Mapping[str, Mapping[str, datasets_se.Mirror]]:
         path = self.experiments[0].settings.mirrors or os.environ.get("SE_MIRRORS")
@@ -89,16 +108,45 @@ def load_study(
         file,
         _check(Layer, overrides or {}, Path.cwd(), "The options"),
     ]
+    for source in sources:
+        _check_when(source, [*task_names(), *file.task, *PRESETS], path)
     data_folder = Path.cwd() if "data" in (overrides or {}) else path.parent
     experiments = []
     for each in (each for each in file.task if task in (None, each)):
         layers = [layer for source in sources for layer in _applying(source, {each, preset})]
-        experiments.append(Experiment(each, _merge(layers), layers, data_folder))
-    for key in ("device", "mirrors"):
+        experiments.append(Experiment(_task(each, file, path), _merge(layers), layers, data_folder))
+    for key in ("device", "mirrors", "test"):
         if len({getattr(each.settings, key) for each in experiments}) > 1:
             raise StudyError(f"{path}: {key} holds for the whole study, and not for one task.")
     title = experiments[0].settings.title or path.stem
     return Study(title, preset, experiments, optional_conditions)
+
+
+def _task(name: str, file: StudyFile, path: Path) -> Task:
+    if name in file.tasks and name in task_names():
+        raise StudyError(f"{path}: tasks.{name}: that task exists. Give yours another name.")
+    try:
+        if (own := file.tasks.get(name)) is None:
+            return find_task(name)
+        usual: list[Side] = ["target" if own.kind == "ranking" else "input"]
+        return Task(
+            name,
+            own.kind,
+            code=tuple(usual if own.code is None else own.code),
+            metrics=tuple(own.metrics),
+            baselines=None if own.baselines is None else tuple(own.baselines),
+            prompt=own.prompt,
+        )
+    except StudyError as error:
+        raise StudyError(f"{path}: task: {error}") from error
+
+
+def _check_when(layer: Layer, names: Sequence[str], path: Path) -> None:
+    for name, inner in layer.when.items():
+        if name not in names:
+            known = ", ".join(dict.fromkeys(names))
+            raise StudyError(f"{path}: when.{name}: choose from {known}.")
+        _check_when(inner, names, path)
 
 
 def _read(kind: type[L], path: Path) -> L:

@@ -1,4 +1,4 @@
-"""From a study to its cells. Planning reads no data and needs no network."""
+"""From a study to its cells. Planning reads no examples and needs no network."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,20 @@ from itertools import product
 from typing import Any
 
 import evalkit
+import models_se
 from models_se import ChatSettings, DecodeSettings, ModelSpec, TrainSettings
 from se_cli.errors import StudyError
-from se_cli.study.analysis.evidence import BEAM_ACCURACY, metric_at
+from se_cli.pipeline.scoring import AT_BEAM, metric_at
+from se_cli.pipeline.systems.added import added, added_names
+from se_cli.pipeline.systems.fine_tuned import fine_tuned
+from se_cli.pipeline.systems.from_file import from_file
+from se_cli.pipeline.systems.prompted import prompted
+from se_cli.pipeline.systems.system import System
+from se_cli.study.definition.conditions import conditions_of
 from se_cli.study.definition.loading import Experiment, Study
 from se_cli.study.definition.recipes import Data, Names
-from se_cli.study.definition.schema import Condition, Predictions, Task, WantedDevice
-
-_NOT_DECODED = ("bug-detection", "code-search")
+from se_cli.study.definition.schema import Added, Condition, WantedDevice
+from se_cli.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -39,9 +45,9 @@ class Trained:
 class Cell:
     """One system, trained on one thing and tested on one thing, with one seed."""
 
-    task: Task
-    model: str
-    system: Trained | ChatSettings | Predictions
+    definition: Task
+    system: System
+    trained: Trained | None
     condition: Condition
     train: Sequence[Data]
     test: Data
@@ -55,34 +61,31 @@ class Cell:
     language: str | None
 
     @property
+    def task(self) -> str:
+        return self.definition.name
+
+    @property
+    def model(self) -> str:
+        return self.system.name
+
+    @property
     def train_name(self) -> str | None:
-        trained = isinstance(self.system, Trained)
-        return " then ".join(data.name for data in self.train) if trained else None
+        return " then ".join(data.name for data in self.train) if self.trained else None
 
     def settings(self) -> dict[str, Any]:
         """What sets this cell apart, as plain values."""
         plain: dict[str, Any] = {"transform": self.condition.transform}
-        if isinstance(self.system, Trained):
-            plain["model"] = dataclasses.asdict(self.system.spec)
-            plain["training"] = dataclasses.asdict(self.system.stages[-1].settings)
-            plain["select"] = self.system.select
-            if self.task not in _NOT_DECODED:
-                plain["decoding"] = dataclasses.asdict(self.system.decoding)
-        elif isinstance(self.system, ChatSettings):
-            plain["chat"] = chat_identity(self.system)
-        else:
-            plain["file"] = self.system.file.name
+        if self.trained:
+            plain["model"] = dataclasses.asdict(self.trained.spec)
+            plain["training"] = dataclasses.asdict(self.trained.stages[-1].settings)
+            plain["select"] = self.trained.select
+        if not self.trained or self.definition.kind == "generation":
+            plain |= self.system.settings
         return plain | {
             "limit": self.limit,
             "test_limit": self.test_limit,
             "whole_functions": self.whole_functions,
         }
-
-
-def chat_identity(settings: ChatSettings) -> dict[str, Any]:
-    """The settings that decide a chat model's replies."""
-    transport = ("concurrency", "key_variable", "retries", "timeout")
-    return {k: v for k, v in dataclasses.asdict(settings).items() if k not in transport}
 
 
 def plan(study: Study) -> list[Cell]:
@@ -92,106 +95,85 @@ def plan(study: Study) -> list[Cell]:
         for experiment in study.experiments
         for cell in _cells(experiment, study.optional_conditions)
     ]
+    rows: dict[tuple[str, str, str], list[Cell]] = {}
     for cell in cells:
         _check_candidates(cell)
+        rows.setdefault((cell.task, cell.condition.name, cell.model), []).append(cell)
+    for (*_, name), own in rows.items():
+        runs, kinds = {(cell.seed, cell.fold) for cell in own}, {cell.system.kind for cell in own}
+        if len(runs) < len(own) or len(kinds) > 1:
+            raise StudyError(f"name: two systems are named {name!r}. Give each its own.")
     return cells
 
 
 def _check_candidates(cell: Cell) -> None:
-    for metric in () if isinstance(cell.system, Predictions) else cell.metrics:
-        k = metric.removeprefix("accuracy@")
-        if k.isdecimal() and int(k) > cell.candidates:
+    for metric in cell.metrics if cell.system.candidates else ():
+        family, _, k = metric.partition("@")
+        if cell.definition.kind == "generation" and k.isdecimal() and int(k) > cell.candidates:
             raise StudyError(
                 f"metrics: {metric} needs more than the {cell.candidates} candidates of "
-                f"{cell.condition.name!r}. Raise decoding.beam, or use {BEAM_ACCURACY}."
+                f"{cell.condition.name!r}. Raise decoding.beam, or use {family}{AT_BEAM}."
             )
 
 
 def _cells(experiment: Experiment, with_optional: bool) -> Iterator[Cell]:
     settings = experiment.settings
-    conditions = _conditions(experiment, with_optional)
+    conditions = conditions_of(experiment, with_optional)
     _check_systems(experiment, conditions)
     folds: Sequence[int | None] = range(settings.folds) if settings.folds else [None]
     for condition in conditions:
-        for model, seed, fold in product(settings.models, settings.seeds, folds):
-            yield _trained_cell(experiment, condition, model, seed, fold)
+        yield from _own_cells(experiment, condition, folds)
         for outside in settings.predictions:
             if condition.name == (outside.condition or conditions[0].name):
-                yield _cell(experiment, condition, outside.name, outside, None, None)
+                for seed, file in outside.files_by_seed():
+                    system = from_file(outside.name, file, outside.layout.for_reading())
+                    yield _cell(experiment, condition, system, None, seed, None)
     if settings.chat:
         yield from _chat_cells(experiment, conditions[0], folds[0])
 
 
-def _conditions(experiment: Experiment, with_optional: bool) -> list[Condition]:
-    settings = experiment.settings
-    if not settings.data and not settings.conditions:
-        raise StudyError("data: name at least one dataset, or choose a preset: quick or paper.")
-    if not settings.conditions:
-        names = [Names(experiment).resolve(data).name for data in settings.data]
-        labels = names if len(set(names)) == len(names) else settings.data
-        return [
-            Condition(name=label, train=[data], test=data)
-            for label, data in zip(labels, settings.data, strict=True)
-        ]
-
-    room = max(len(settings.roles), 1)
-    used = {name for each in settings.conditions for name in (*each.train, each.test)}
-    if unused := [data for data in settings.data[room:] if data not in used]:
-        raise StudyError(f"data: this study takes {room} at most, so {unused[0]!r} has no use.")
-    first = next(iter(settings.roles or settings.data), None)
-    conditions = []
-    for condition in settings.conditions:
-        if not (test := condition.test or first):
-            raise StudyError(f"conditions: {condition.name!r} has no test data. Set test or data.")
-        if with_optional or not condition.optional:
-            filled = {"train": condition.train or [test], "test": test}
-            conditions.append(condition.model_copy(update=filled))
-    names = [condition.name for condition in conditions]
-    for condition in conditions:
-        if names.count(condition.name) > 1:
-            raise StudyError(f"conditions: two are named {condition.name!r}.")
-        others = [name for name in names if name != condition.name]
-        if condition.against not in (None, *others):
-            raise StudyError(
-                f"conditions.against: {condition.against!r} is not another condition. "
-                f"Choose from: {', '.join(others)}."
-            )
-    return conditions
-
-
 def _check_systems(experiment: Experiment, conditions: Sequence[Condition]) -> None:
     settings = experiment.settings
-    if not (settings.models or settings.predictions or settings.chat):
+    if not (settings.models or settings.systems or settings.predictions or settings.chat):
         raise StudyError("models: name a model or add predictions, or choose a preset.")
     names = [condition.name for condition in conditions]
-    taken = set(product(settings.models, names))
     for outside in settings.predictions:
         if outside.condition not in (None, *names):
             raise StudyError(f"predictions.condition: choose from {', '.join(names)}.")
-        if not outside.file.is_file():
-            raise StudyError(f"predictions.file: {outside.file} is not a file.")
-        place = (outside.name, outside.condition or names[0])
-        if place in taken:
-            raise StudyError(f"predictions.name: two systems are named {outside.name!r}.")
-        taken.add(place)
+        for file in outside.file:
+            if not file.is_file():
+                raise StudyError(f"predictions.file: {file} is not a file.")
     if settings.predictions and settings.folds:
         raise StudyError("predictions: they answer one test split, so they cannot go with folds.")
-    if settings.chat and experiment.task == "code-search":
-        raise StudyError("chat: a chat model cannot take part in code-search.")
+
+
+def _own_cells(
+    experiment: Experiment, condition: Condition, folds: Sequence[int | None]
+) -> Iterator[Cell]:
+    """The cells of the systems that the study runs itself."""
+    settings = experiment.settings
+    named = set(added_names()) - set(models_se.short_names())
+    to_train = [model for model in settings.models if model not in named]
+    for model, seed, fold in product(to_train, settings.seeds, folds):
+        yield _trained_cell(experiment, condition, model, seed, fold)
+    for entry in (*(Added(use=m) for m in settings.models if m in named), *settings.systems):
+        system = dataclasses.replace(added(entry.use, entry.options), name=entry.name or entry.use)
+        seeds: Sequence[int | None] = settings.seeds if "seed" in system.reads else [None]
+        for own_seed, fold in product(seeds, folds):
+            yield _cell(experiment, condition, system, None, own_seed, fold)
 
 
 def _trained_cell(
     experiment: Experiment, condition: Condition, model: str, seed: int, fold: int | None
 ) -> Cell:
-    settings = experiment.settings
-    stages = [
-        Stage(
-            data,
-            TrainSettings(**experiment.training(model, data.name) | condition.training, seed=seed),
-        )
-        for data in _training_data(experiment, condition, fold)
-    ]
-    system = Trained(
+    settings, usual = experiment.settings, {}
+    if model.lower() in models_se.short_names():
+        usual["learning_rate"] = models_se.describe(model, offline=True).learning_rate
+    stages = []
+    for data in _training_data(experiment, condition, fold):
+        chosen: dict[str, Any] = usual | experiment.training(model, data.name) | condition.training
+        stages.append(Stage(data, TrainSettings(**chosen, seed=seed)))
+    trained = Trained(
         spec=ModelSpec(model, **settings.model_options | condition.model_options),
         stages=stages,
         select=settings.select,
@@ -199,7 +181,9 @@ def _trained_cell(
         profile=settings.profile,
         device=settings.device,
     )
-    return _cell(experiment, condition, model, system, seed, fold)
+    trust = trained.spec.trust_remote_code
+    system = fine_tuned(model, trained.decoding, trust_remote_code=trust, device=trained.device)
+    return _cell(experiment, condition, system, trained, seed, fold)
 
 
 def _training_data(experiment: Experiment, condition: Condition, fold: int | None) -> list[Data]:
@@ -210,17 +194,18 @@ def _training_data(experiment: Experiment, condition: Condition, fold: int | Non
 def _cell(
     experiment: Experiment,
     condition: Condition,
-    model: str,
-    system: Trained | ChatSettings | Predictions,
+    system: System,
+    trained: Trained | None,
     seed: int | None,
     fold: int | None,
 ) -> Cell:
     settings = experiment.settings
     limits = [limit for limit in (settings.limit, settings.test_limit) if limit]
+    beam = DecodeSettings(**settings.decoding | condition.decoding).beam
     return Cell(
-        task=experiment.task,
-        model=model,
+        definition=experiment.definition,
         system=system,
+        trained=trained,
         condition=condition,
         train=_training_data(experiment, condition, fold),
         test=Names(experiment, fold).resolve(str(condition.test)).transformed(condition.transform),
@@ -228,44 +213,43 @@ def _cell(
         fold=fold,
         limit=settings.limit,
         test_limit=min(limits, default=None),
-        whole_functions=False,
-        candidates=DecodeSettings(**settings.decoding | condition.decoding).beam,
+        whole_functions=settings.whole_functions and experiment.definition.edits,
+        candidates=system.candidates or beam,
         metrics=_metrics(experiment),
         language=settings.language,
     )
 
 
 def _metrics(experiment: Experiment) -> list[str]:
-    task, settings = experiment.task, experiment.settings
+    task, settings = experiment.definition, experiment.settings
 
     def checked(key: str, metric: str) -> str:
         try:
-            name = evalkit.check_metric(metric_at(metric, 1), task)
+            name = task.check_metric(metric_at(metric, 1))
         except evalkit.EvalError as error:
             raise StudyError(f"{key}: {error}") from error
-        return metric if metric == BEAM_ACCURACY else name
+        return name.replace("@1", AT_BEAM) if metric.endswith(AT_BEAM) else name
 
     if settings.select not in ("loss", "last"):
         checked('select (or "loss", or "last")', settings.select)
-    names = settings.metrics or evalkit.default_metrics(task)
+    names = settings.metrics or task.default_metrics
     return list(dict.fromkeys(checked("metrics", metric) for metric in names))
 
 
 def _chat_cells(experiment: Experiment, first: Condition, fold: int | None) -> Iterator[Cell]:
     """The chat model on a sample, beside the trained models with as many candidates each."""
-    settings, chat = experiment.settings, experiment.settings.chat
+    settings, chat, task = experiment.settings, experiment.settings.chat, experiment.definition
     assert chat is not None
     update = {"name": "chat sample", "against": None, "decoding": {"beam": chat.samples}}
     condition = first.model_copy(update=update)
-    system = ChatSettings(chat.endpoint, chat.model, chat.samples, **chat.options)
-    cells = [
-        _trained_cell(experiment, condition, model, seed, fold)
-        for model, seed in product(settings.models, settings.seeds)
-    ]
-    cells.append(_cell(experiment, condition, f"{chat.model} (chat)", system, None, fold))
-    for cell in cells:
+    asking = ChatSettings(chat.endpoint, chat.model, chat.samples, **chat.options)
+    system = prompted(f"{chat.model} (chat)", task, asking)
+    for cell in (
+        *_own_cells(experiment, condition, [fold]),
+        _cell(experiment, condition, system, None, None, fold),
+    ):
         yield dataclasses.replace(
             cell,
             test_limit=min(chat.examples, settings.limit or chat.examples),
-            whole_functions=experiment.task == "vulnerability-repair",
+            whole_functions=task.edits,
         )

@@ -86,7 +86,7 @@ class Names:
         return data.transformed(recipe.transform)
 
     def _origin(self, name: str, recipe: Recipe, through: tuple[str, ...]) -> Data:
-        task = self.experiment.task
+        task = self.experiment.definition.for_libraries
         if recipe.folder:
             return Data(name, "folder", paths={"folder": _existing(recipe.folder)})
         if recipe.references:

@@ -21,16 +21,14 @@ from pydantic import (
 
 import datasets_se
 import models_se
+from se_cli.pipeline import reading
+from se_cli.tasks.task import NAME, Kind, Side
 
 FORMAT = 1
 
-Task = Literal[
-    "summarization", "bug-fixing", "bug-detection", "code-search", "vulnerability-repair"
-]
 Language = Literal["c", "java", "python"]
 Preset = Literal["quick", "paper"]
 WantedDevice = Literal["auto", "cpu", "cuda"]
-TASKS: tuple[Task, ...] = get_args(Task)
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 
 
@@ -62,7 +60,7 @@ def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | Path) else value
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -72,6 +70,7 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
+TaskName = Annotated[str, Field(pattern=f"^{NAME}$")]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
 Location = Annotated[Path, AfterValidator(_beside_the_study)]
 Training = Annotated[dict[str, Any], _some_fields_of(models_se.TrainSettings, without=("seed",))]
@@ -100,9 +99,13 @@ class _Table(BaseModel):
 class Layout(_Table):
     """How to read a file whose layout cannot be recognised."""
 
-    format: Literal["jsonl", "csv", "tsv", "lines"] | None = None
+    format: str | None = None
     column: str | None = None
     id_column: str | None = None
+
+    def for_reading(self) -> reading.Layout:
+        names = {key: f"layout.{key} in the study" for key in type(self).model_fields}
+        return reading.Layout(**self.model_dump(exclude_defaults=True), names=names)
 
 
 class ReferencesLayout(Layout):
@@ -182,9 +185,39 @@ class Predictions(_Table):
     """A system that ran elsewhere."""
 
     name: str = Field(min_length=1)
-    file: Location
+    file: Annotated[
+        list[Location], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)
+    ]
+    seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct)] = []
     layout: PredictionsLayout = PredictionsLayout()
     condition: str | None = None
+
+    @model_validator(mode="after")
+    def _a_seed_for_each_file(self) -> Self:
+        if self.seeds and len(self.seeds) != len(self.file):
+            raise ValueError(f"give one of seeds for each of the {len(self.file)} files")
+        return self
+
+    def files_by_seed(self) -> list[tuple[int | None, Path]]:
+        """Several files without seeds are numbered from 1."""
+        numbers = range(1, len(self.file) + 1) if len(self.file) > 1 else [None]
+        return list(zip(self.seeds or numbers, self.file, strict=True))
+
+
+class Added(_Table):
+    """A system that another package adds."""
+
+    use: str
+    name: str = ""
+    options: dict[str, Any] = {}
+
+
+class OwnTask(_Table):
+    kind: Kind
+    metrics: Names = []
+    prompt: str | None = None
+    code: Annotated[list[Side], BeforeValidator(_listed)] | None = None
+    baselines: Names | None = None
 
 
 class Chat(_Table):
@@ -206,6 +239,7 @@ class Layer(_Table):
     datasets: dict[str, Recipe] = {}
     conditions: list[Condition] = []
     predictions: list[Predictions] = []
+    systems: list[Added] = []
     chat: Chat | None = None
 
     seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct), Field(min_length=1)] = [42]
@@ -220,16 +254,21 @@ class Layer(_Table):
 
     metrics: Names = []
     language: Language | None = None
+    whole_functions: bool = False
+    test: Literal["auto", "mcnemar", "wilcoxon", "wilcoxon-blocks", "bootstrap", "permutation"] = (
+        "auto"
+    )
     slices: Names = []
     profile: bool = False
     axis: str = ""
     device: WantedDevice = "auto"
     mirrors: Location | None = None
 
-    when: dict[Task | Preset, "Layer"] = {}
+    when: dict[str, "Layer"] = {}
 
 
 class StudyFile(Layer):
     format: Literal[1] = 1
-    task: Annotated[list[Task], BeforeValidator(_listed), Field(min_length=1)]
+    task: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+    tasks: dict[TaskName, OwnTask] = {}
     preset: Preset | None = None

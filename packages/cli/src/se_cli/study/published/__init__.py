@@ -9,8 +9,9 @@ from typing import Any
 
 from datasets_se import Dataset
 from models_se import ModelSpec
-from se_cli.study.analysis.evidence import Quote, metric_at
-from se_cli.study.definition.plan import Cell, Trained
+from se_cli.pipeline.scoring import metric_at
+from se_cli.study.analysis.evidence import Quote
+from se_cli.study.definition.plan import Cell
 from se_cli.study.definition.recipes import changes
 from se_cli.study.running.data import is_unverified
 
@@ -33,8 +34,8 @@ def _papers() -> dict[str, Any]:
 
 def quotes(cell: Cell, train: Sequence[Dataset], test: Dataset) -> list[Quote]:
     """`train` and `test` are the cell's datasets before its condition transforms them."""
-    system = cell.system
-    if not isinstance(system, Trained) or system.spec != ModelSpec(cell.model):
+    system = cell.trained
+    if not system or system.spec != ModelSpec(cell.model):
         return []
     # A folder of that name would stand in for a checkpoint.
     if Path(cell.model).exists() or cell.limit or cell.test_limit or cell.whole_functions:

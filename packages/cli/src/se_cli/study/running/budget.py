@@ -9,11 +9,13 @@ from pathlib import Path
 import models_se
 from models_se import DecodeSettings, Device, Pace
 from se_cli.errors import StudyError
+from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.definition.loading import Study
-from se_cli.study.running.compute import Compute, Progress, no_progress
+from se_cli.study.definition.plan import plan
+from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Sample
 from se_cli.study.running.run import bound_cells
-from se_cli.study.running.stages import Decoding, Training
+from se_cli.study.running.stages import Predicting, Training
 from se_cli.study.store import Store
 
 _SAMPLE = 1000
@@ -64,11 +66,11 @@ def measure_budget(
 ) -> Budget:
     """Get the data and the checkpoints, and time each kind of step. No model is stored."""
     store = store or Store.default()
-    works, _ = bound_cells(study, store, Compute(), progress)
+    works, _ = bound_cells(study, plan(study), store, Compute(), progress)
     decodings = {
-        stage.key.id: stage
+        work.predictions.key.id: (work.training, work.predictions, work.cell.trained.decoding)
         for work in works
-        if isinstance(stage := work.predictions, Decoding) and not store.has(stage.key)
+        if work.training and work.cell.trained and not store.has(work.predictions.key)
     }
     device = models_se.choose_device(study.device)
     if device.warning:
@@ -79,13 +81,13 @@ def measure_budget(
     def pace(training: Training, decoding: DecodeSettings, sample: Sample) -> Pace:
         """Seeds share a measurement, and so do test sets."""
         settings = dataclasses.replace(training.settings, seed=0)
-        kind = repr((training.task, training.spec, settings, decoding, sample.identity))
+        kind = repr((training.task.name, training.spec, settings, decoding, sample.identity))
         if kind not in paces:
             limit = min(_SAMPLE, sample.limit or _SAMPLE)
             try:
                 paces[kind] = models_se.measure(
                     training.spec,
-                    training.task,
+                    training.task.for_libraries,
                     dataclasses.replace(sample, limit=limit),
                     settings,
                     decoding,
@@ -97,17 +99,16 @@ def measure_budget(
         return paces[kind]
 
     expenses: dict[str, Expense] = {}
-    for done, decoding in enumerate(decodings.values()):
+    for done, (last, decoding, settings) in enumerate(decodings.values()):
         progress("Measuring", done, len(decodings))
-        last = decoding.training
         for training in last.chain:
             # A training on no examples has only the test split to be timed on.
             sample = training.train if training.train.size else decoding.test
             if training is last or not (store.has(training.key) or store.has(last.key)):
-                measured = pace(training, decoding.settings, sample)
+                measured = pace(training, settings, sample)
                 if not store.has(training.key):
                     expenses.setdefault(training.key.id, _of_training(training, measured))
-        expenses[decoding.key.id] = _of_decoding(decoding, measured)
+        expenses[decoding.key.id] = _of_decoding(decoding, settings.beam, measured)
     progress("Measuring", len(decodings), len(decodings))
     return Budget(device, list(expenses.values()), _free_bytes(store.root))
 
@@ -133,16 +134,16 @@ def _of_training(training: Training, pace: Pace) -> Expense:
     )
 
 
-def _of_decoding(decoding: Decoding, pace: Pace) -> Expense:
+def _of_decoding(decoding: Predicting, beam: int, pace: Pace) -> Expense:
     text_bytes = sum(len(str(row["target"])) + _BYTES_AROUND_A_CANDIDATE for row in decoding.test)
     return Expense(
         what="predict",
-        label=f"{decoding.key.label}, seed {decoding.training.settings.seed}",
+        label=f"{decoding.key.label}, seed {decoding.seed}",
         steps=None,
         examples=decoding.test.size,
         hours=decoding.test.size * pace.seconds_per_prediction / 3600,
         peak_memory_bytes=pace.peak_memory_bytes,
-        kept_bytes=decoding.settings.beam * text_bytes,
+        kept_bytes=beam * text_bytes,
         passing_bytes=0,
     )
 

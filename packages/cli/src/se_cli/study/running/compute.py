@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from se_cli.errors import StudyError
+from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.store.machine import cores, gpus
 
-Progress = Callable[[str, int, int | None], None]
 Failures = dict[str, str]
 """Why outputs could not be made, by the id of each."""
 
@@ -56,10 +56,6 @@ class Compute:
             raise StudyError(f"There is no cluster {self.cluster!r}. Choose from: slurm, local.")
         if self.cluster_options and not self.cluster:
             raise StudyError("Cluster options need a cluster. Choose from: slurm, local.")
-
-
-def no_progress(label: str, done: int, total: int | None) -> None:
-    pass
 
 
 @contextmanager

@@ -11,13 +11,15 @@ from typing import Any
 import datasets_se
 from datasets_se import Dataset, Example
 from se_cli.files import file_hash, value_hash, write_jsonl
+from se_cli.pipeline.reading import ExamplesFile
+from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.definition.recipes import Data
-from se_cli.study.running.compute import Progress, no_progress
-from se_cli.study.running.outside import read_examples
-from se_cli.study.store import Key, Store
+from se_cli.study.definition.schema import ReferencesLayout
+from se_cli.study.store import Key, Store, code_of
+from se_cli.tasks import find_task
+from se_cli.tasks.preparing import function_id
 
 _DATASET = "dataset"
-_SOURCE_SUFFIXES = (".py", ".java", ".c", ".h")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Sample:
     def size(self) -> int:
         rows = self.dataset.splits.get(self.split, 0)
         return min(rows, self.limit or rows)
+
+    @property
+    def rows(self) -> int | None:
+        """How many examples it has, where that is known: a limit counts functions, not hunks."""
+        return self.size if self.is_whole else None
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -62,10 +69,6 @@ def is_unverified(dataset: Dataset) -> bool:
     return doubtful(dataset.origin)
 
 
-def function_id(example: Mapping[str, Any]) -> str:
-    return str(example.get("meta", {}).get("hunk_of", example["id"]))
-
-
 @dataclass(frozen=True)
 class Datasets:
     """Finds each dataset once. With `build` off, one that is not in the store is None."""
@@ -84,7 +87,7 @@ class Datasets:
 
     def has(self, source: Data) -> bool:
         """Whether the store holds a dataset that is made from no other."""
-        return self.store.has(self._key(source, []))
+        return self.store.is_current(self._key(source, []))
 
     def _find(self, data: Data) -> Dataset | None:
         if data.step == "folder":
@@ -93,8 +96,9 @@ class Datasets:
         if len(inputs) < len(data.inputs):
             return None
         key = self._key(data, inputs)
-        if not (self.build or self.store.has(key)):
-            return None
+        if not self.build:
+            has = self.store.has(key)
+            return datasets_se.load(self.store.folder(key) / _DATASET) if has else None
         folder = self.store.ensure(key, lambda work: self._make(data, inputs, work / _DATASET))
         return datasets_se.load(folder / _DATASET)
 
@@ -106,9 +110,13 @@ class Datasets:
             "files": {role: self._content(path, data) for role, path in data.paths.items()},
             "inputs": [[each.name, each.task, each.language, each.hashes] for each in inputs],
         }
-        if data.step == "build" and not data.paths and self._is_mirrored(data.name):
-            settings["source"] = datasets_se.source_fingerprint(data.name, mirrors=self.mirrors)
-        return Key("data", f"{data.name} ({data.step})", settings)
+        readers = ("evalkit.reading", "se_cli.pipeline.reading") * (data.step == "references")
+        code = [code_of("datasets_se", __name__, *readers, plugins=data.step == "build")]
+        if data.step == "build" and not data.paths:
+            code.append(datasets_se.source_fingerprint(data.name, mirrors=self.mirrors))
+            if self._is_mirrored(data.name):  # kept beside the published data, not in its place
+                settings["source"] = code[-1]
+        return Key("data", f"{data.name} ({data.step})", settings, code=value_hash(code)[:20])
 
     def _is_mirrored(self, name: str) -> bool:
         return bool(self.mirrors.keys() & {name, *datasets_se.catalogue()[name].parts})
@@ -132,25 +140,36 @@ class Datasets:
                 change = datasets_se.Transform(**options)
                 datasets_se.transform(inputs[0], out, change, progress=progress)
             case "references":
+                task = find_task(options["task"])
+                said = {key: value for key, value in options.items() if key != "task"}
+                layout = ReferencesLayout(**said).for_reading()
                 for split in data.paths.keys() & {"train", "test"}:
-                    inputs_file = data.paths.get(f"{split} inputs")
-                    rows = read_examples(data.paths[split], inputs_file, **options)
-                    write_jsonl(out / f"{split}.jsonl", rows)
+                    parallel = data.paths.get(f"{split} inputs")
+                    rows = ExamplesFile(data.paths[split], task, layout, parallel)
+                    write_jsonl(out / f"{split}.jsonl", ({"input": "", **row} for row in rows))
 
     def _content(self, path: Path, data: Data) -> str:
         if path.is_file():
             return file_hash(path)
         exclude = data.options.get("exclude", ())
-        memo = repr((path, data.step, exclude))
+        memo = repr((path, data.step, exclude, _reads_history(data)))
         if memo not in self._hashes:
             files = _files(path, exclude)
             if data.step == "mine":
-                files = [file for file in files if file.suffix in _SOURCE_SUFFIXES]
-                # A history is mined by its commits, and a commit's name covers all before it.
-                files += [] if data.options["mutate"] else _git_heads(path)
+                files = [file for file in files if datasets_se.language_of(file)]
             listing = {file.relative_to(path).as_posix(): file_hash(file) for file in files}
+            if _reads_history(data):
+                listing[".git"] = datasets_se.history_fingerprint(path)
             self._hashes[memo] = value_hash(listing)
         return self._hashes[memo]
+
+
+def _reads_history(data: Data) -> bool:
+    """Bugs that are not seeded come from commits. Summaries and queries come from the tree."""
+    if data.step != "mine" or data.options["mutate"]:
+        return False
+    task = find_task(data.options["task"])
+    return task.kind == "classification" or len(task.code) == 2
 
 
 def _files(root: Path, exclude: tuple[str, ...]) -> list[Path]:
@@ -159,12 +178,6 @@ def _files(root: Path, exclude: tuple[str, ...]) -> list[Path]:
         folders[:] = [name for name in folders if name not in exclude and not name.startswith(".")]
         found += [Path(folder, name) for name in names]
     return [path for path in found if path.is_file()]
-
-
-def _git_heads(root: Path) -> list[Path]:
-    git = root / ".git"
-    heads = [git / "HEAD", git / "packed-refs", *(git / "refs" / "heads").rglob("*")]
-    return [path for path in heads if path.is_file()]
 
 
 def _shares(part: Dataset, first: Dataset, share: float) -> dict[str, float]:

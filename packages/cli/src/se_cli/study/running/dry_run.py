@@ -7,7 +7,7 @@ from typing import Literal
 import datasets_se
 import models_se
 from se_cli.study.definition.loading import Study
-from se_cli.study.definition.plan import Cell, Trained, plan
+from se_cli.study.definition.plan import Cell, plan
 from se_cli.study.definition.recipes import Data, changes
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
@@ -40,7 +40,7 @@ def forecast(
 ) -> Forecast:
     store = store or Store.default()
     cells = plan(study)
-    names = dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained))
+    names = dict.fromkeys(cell.model for cell in cells if cell.trained)
     models = {name: models_se.describe(name, offline=True) for name in names}
     datasets = Datasets(store, build=False, mirrors=study.mirrors())
     machine = timing_hardware(study, compute or Compute())
@@ -49,11 +49,11 @@ def forecast(
 
     trainings: dict[str, str] = {}
     for cell, work, need in zip(cells, works, needs, strict=True):
-        if isinstance(cell.system, Trained) and need == "training":
+        if cell.trained and need == "training":
             chain = work.training.chain if work and work.training else []
-            for end in range(len(cell.system.stages)):
+            for end in range(len(cell.trained.stages)):
                 if not (chain and store.has(chain[end].key)):
-                    recipe = (cell.task, cell.system.spec, cell.system.stages[: end + 1])
+                    recipe = (cell.task, cell.trained.spec, cell.trained.stages[: end + 1])
                     trainings[chain[end].key.id if chain else repr(recipe)] = cell.model
 
     downloads = [
@@ -73,18 +73,16 @@ def forecast(
 def _need(cell: Cell, work: Work | None, store: Store) -> Need:
     if work and store.has(work.predictions.key) and (not work.cost or store.has(work.cost.key)):
         return "nothing"
-    if isinstance(cell.system, Trained) and not (
-        work and work.training and store.has(work.training.key)
-    ):
+    if cell.trained and not (work and work.training and store.has(work.training.key)):
         return "training"
     return "timing" if work and store.has(work.predictions.key) else "predictions"
 
 
 def _steps(cell: Cell, datasets: Datasets) -> int | None:
-    if not isinstance(cell.system, Trained):
+    if not cell.trained:
         return None
     total = 0
-    for stage in cell.system.stages:
+    for stage in cell.trained.stages:
         if (size := _training_size(stage.data, datasets)) is None:
             return None
         total += models_se.training_steps(min(size, cell.limit or size), stage.settings)

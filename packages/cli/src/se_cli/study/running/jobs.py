@@ -5,20 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import models_se
-from se_cli.study.running.compute import (
-    Compute,
-    Failures,
-    Job,
-    Progress,
-    Runner,
-    in_processes,
-    runner,
-)
-from se_cli.study.running.stages import Chatting, Decoding, Profiling, Training
+from se_cli.pipeline.systems.system import Progress
+from se_cli.study.running.compute import Compute, Failures, Job, Runner, in_processes, runner
+from se_cli.study.running.stages import Predicting, Profiling, Training
 from se_cli.study.running.work import Work
 from se_cli.study.store import Store
 
-Stage = Training | Decoding | Chatting | Profiling
+Stage = Training | Predicting | Profiling
 
 
 @dataclass(frozen=True)
@@ -59,7 +52,7 @@ def make_missing(
     progress: Progress,
 ) -> Failures:
     failures: Failures = {}
-    missing = [work for work in works if not store.has(work.predictions.key)]
+    missing = [work for work in works if not store.is_current(work.predictions.key)]
 
     def run(run_jobs: Runner, label: str, groups: Sequence[Sequence[Stage]]) -> None:
         jobs = [_Job(store, stages) for stages in groups]
@@ -78,9 +71,9 @@ def make_missing(
             healthy = [work for work in missing if not failure_of(work, failures)]
             run(run_jobs, "Models", _round(healthy, round_, store))
 
-    # The endpoint may be out of a cluster's reach.
-    chats = [work.predictions for work in missing if isinstance(work.predictions, Chatting)]
-    run(lambda jobs: (job(progress) for job in jobs), "Chat models", [[chat] for chat in chats])
+    # An endpoint may be out of a cluster's reach, and other code may not travel there.
+    others = {work.predictions.key.id: [work.predictions] for work in missing if not work.training}
+    run(lambda jobs: (job(progress) for job in jobs), "Other systems", list(others.values()))
 
     def one_by_one(jobs: Sequence[Job]) -> Iterator[Failures]:
         """A timing needs the machine to itself, and a peak of memory needs a fresh process."""
@@ -103,9 +96,8 @@ def _round(works: Sequence[Work], position: int, store: Store) -> list[list[Stag
     """One group for each model that is at this position in a chain of trainings."""
     groups: dict[str, dict[str, Stage]] = {}
     for work in works:
-        if not isinstance(work.predictions, Decoding):
+        if (last := work.training) is None:
             continue
-        last = work.predictions.training
         for training in last.chain[position : position + 1]:
             if training is last or not (store.has(training.key) or store.has(last.key)):
                 group = groups.setdefault(training.key.id, {training.key.id: training})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import datasets_se
 import models_se
 from se_cli.errors import StudyError, StudyFailed
-from se_cli.study.definition.plan import Cell, Trained
+from se_cli.study.definition.plan import Cell
 from se_cli.study.definition.recipes import Data
 from se_cli.study.running.data import Datasets
 
@@ -13,7 +13,7 @@ from se_cli.study.running.data import Datasets
 def check_needs(cells: Sequence[Cell], datasets: Datasets) -> dict[str, models_se.ModelInfo]:
     """What each model's name stands for. Everything that cannot be had is named in one error."""
     models, problems, may_pass = {}, [], True
-    for name in dict.fromkeys(cell.model for cell in cells if isinstance(cell.system, Trained)):
+    for name in dict.fromkeys(cell.model for cell in cells if cell.trained):
         try:
             models[name] = models_se.describe(name)
         except models_se.ModelError as error:

@@ -1,30 +1,39 @@
-"""The stage that every system on one test set shares: references, leak marks and baselines."""
+"""The cheap stages that put a test set and its predictions in the form in which they are scored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import datasets_se
-import evalkit
-from se_cli.files import write_jsonl
-from se_cli.study.running.data import Sample, function_id
-from se_cli.study.running.scored_form import scored_predictions, scored_references
-from se_cli.study.store import Key, Store
+from se_cli.files import file_hash, write_jsonl
+from se_cli.pipeline.baselines import baselines, with_overlap_marked
+from se_cli.pipeline.evaluating import doubts
+from se_cli.pipeline.predicting import read_rows
+from se_cli.pipeline.scoring import stored_candidates
+from se_cli.study.running.data import Sample
+from se_cli.study.store import Key, Store, code_of
+from se_cli.tasks import Task, prepare_predictions, prepare_references
+from se_cli.tasks.preparing import function_id
 
-REFERENCES = "references.jsonl"
+REFERENCES, _PREPARED = "references.jsonl", "predictions.jsonl"
+
+
+def _code() -> str:
+    modules = ("se_cli.tasks", "se_cli.pipeline", __name__, "datasets_se", "evalkit")
+    return code_of(*modules, plugins=True)
 
 
 @dataclass(frozen=True)
 class References:
-    """`trained_on` is all that any model scored here saw; the baselines see `baseline_data`.
+    """What every system on one test set shares: references, marks of overlap, and baselines.
 
-    An example is marked if it occurs in any of these, so the clean part is the same for all.
+    `trained_on` is all that any model scored here saw; the baselines see `baseline_data`. An
+    example is marked if it occurs in any of these, so the clean part is the same for all.
     """
 
-    task: str
+    task: Task
     name: str
     test: Sample
     trained_on: Sequence[Sample]
@@ -34,30 +43,61 @@ class References:
     @cached_property
     def key(self) -> Key:
         settings = {
-            "task": self.task,
+            "task": self.task.name,
             "test": self.test.identity,
             "trained_on": [sample.identity for sample in self.trained_on],
             "baseline_data": self.baseline_data.identity,
             "whole_functions": self.whole_functions,
+            **self.task.identity,
         }
-        return Key("references", self.name, settings)
+        return Key("references", self.name, settings, code=_code())
 
     def make(self, store: Store) -> Path:
         return store.ensure(self.key, self._write)
 
     def _write(self, work: Path) -> dict[str, Any]:
-        examples = list(self.test)
-        if any(sample.dataset.splits.get(sample.split) for sample in self.trained_on):
-            leaked = datasets_se.leaked_ids(chain(*self.trained_on), examples)
-            for example in examples:
-                example["meta"] = example.get("meta", {}) | {"in_train": example["id"] in leaked}
+        examples: Sequence[Mapping[str, Any]] = list(self.test)
+        if any(sample.size for sample in self.trained_on):
+            examples = with_overlap_marked(examples, chain(*self.trained_on))
         whole = self.whole_functions
-        write_jsonl(work / REFERENCES, scored_references(examples, whole_functions=whole))
+        write_jsonl(work / REFERENCES, prepare_references(examples, whole_functions=whole))
         files: dict[str, str] = {}
-        for name, rows in evalkit.baselines(self.task, examples, self.baseline_data).items():
+        found = baselines(self.task, examples, self.baseline_data, whole_functions=whole)
+        for name, rows in found.items():
             files[name] = f"baseline-{len(files) + 1}.jsonl"
-            write_jsonl(
-                work / files[name], scored_predictions(examples, rows, whole_functions=whole)
-            )
+            write_jsonl(work / files[name], rows)
         functions = set(map(function_id, self.test.dataset.read(self.test.split)))
         return {"baselines": files, "test_size": len(functions)}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    file: Path
+    candidates: int | None  # the largest K that it can answer; None for any
+    warnings: Sequence[str]
+
+
+def prepared(store: Store, raw: Path, shared: References, language: str | None) -> Prepared:
+    task, whole = shared.task, shared.whole_functions
+    settings = {
+        "predictions": file_hash(raw),
+        "test": shared.test.identity,
+        "task": task.name,
+        "language": language,
+        "whole_functions": whole,
+        **task.identity,
+    }
+
+    def make(work: Path) -> dict[str, Any]:
+        given = read_rows(raw)
+        rows = prepare_predictions(
+            task, list(shared.test), given, language=language, whole_functions=whole
+        )
+        # Wide beams are large, and most tasks score the raw predictions as they are.
+        if rows != given:
+            write_jsonl(work / _PREPARED, rows)
+        return {"candidates": stored_candidates([rows]), "warnings": doubts(task, given)}
+
+    key = Key("prepared", f"predictions for {shared.name}", settings, code=_code())
+    own = store.ensure(key, make) / _PREPARED
+    return Prepared(own if own.exists() else raw, **store.manifest(key)["result"])

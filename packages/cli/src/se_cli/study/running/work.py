@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from datasets_se import Dataset
-from models_se import ChatSettings, ModelInfo
+from models_se import ModelInfo
 from se_cli.errors import StudyError
+from se_cli.pipeline.scoring import language_of
 from se_cli.study.analysis.evidence import Quote
 from se_cli.study.definition.plan import Cell, Trained
 from se_cli.study.definition.recipes import changes
 from se_cli.study.published import quotes
 from se_cli.study.running.data import Datasets, Sample
 from se_cli.study.running.references import References
-from se_cli.study.running.stages import Chatting, Decoding, Importing, Profiling, Training
-
-_LANGUAGES = ("c", "java", "python")
+from se_cli.study.running.stages import Predicting, Profiling, Training
+from se_cli.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class Work:
     trained_on: Sequence[Sample]
     test: Sample
     language: str | None
-    predictions: Decoding | Chatting | Importing
+    predictions: Predicting
     cost: Profiling | None
     published: list[Quote]
 
     @property
     def training(self) -> Training | None:
-        return self.predictions.training if isinstance(self.predictions, Decoding) else None
+        return self.predictions.training
 
 
 def bind(
@@ -45,21 +45,17 @@ def bind(
     _check(cell, training_sets, test_set)
     test = Sample(test_set, "test", cell.test_limit)
     trained_on = [Sample(dataset, "train", cell.limit) for dataset in training_sets]
-    language = cell.language or (test_set.language if test_set.language in _LANGUAGES else None)
+    language = language_of(cell.language, test_set.language)
 
-    system, name, whole = cell.system, cell.test.name, cell.whole_functions
-    cost = None
-    predictions: Decoding | Chatting | Importing
-    if isinstance(system, Trained):
-        training = _training(cell, system, trained_on, models[cell.model].revision, language)
-        predictions = Decoding(training, name, test, system.decoding, whole)
-        cost = Profiling(predictions, hardware) if system.profile else None
-    elif isinstance(system, ChatSettings):
-        predictions = Chatting(cell.task, system, trained_on[-1], name, test, language, whole)
-    else:
-        predictions = Importing(
-            cell.model, system.file, system.layout.model_dump(exclude_defaults=True), test
-        )
+    task, training, cost = cell.definition, None, None
+    if cell.trained:
+        training = _training(cell, cell.trained, trained_on, models[cell.model].revision, language)
+        task = training.task
+    predictions = Predicting(
+        task, cell.system, training, trained_on[-1], cell.test.name, test, language, cell.seed
+    )
+    if training and cell.trained and cell.trained.profile:
+        cost = Profiling(training, predictions, cell.trained.decoding, hardware)
     sources = [
         d.inputs[0] if changes(cell.condition.transform) else d for d in (*cell.train, cell.test)
     ]
@@ -79,7 +75,7 @@ def _training(
     for stage, sample in zip(system.stages, samples, strict=True):
         size = min(stage.settings.validation_size, cell.limit or stage.settings.validation_size)
         training = Training(
-            task=cell.task,
+            task=_for_workers(cell.definition),
             spec=system.spec,
             revision=revision,
             data_name=stage.data.name,
@@ -95,9 +91,14 @@ def _training(
     return training
 
 
+def _for_workers(task: Task) -> Task:
+    """A function may not travel to another process, and no model's job prepares predictions."""
+    return dataclasses.replace(task, prepare=None)
+
+
 def _check(cell: Cell, training_sets: Sequence[Dataset], test_set: Dataset) -> None:
     needs = [(cell.test.name, test_set, "test")]
-    if isinstance(cell.system, Trained):
+    if cell.trained:
         needs += [(d.name, s, "train") for d, s in zip(cell.train, training_sets, strict=True)]
     for name, dataset, split in needs:
         # Only a fraction of 0 leaves a training split that is there and empty.
@@ -106,12 +107,12 @@ def _check(cell: Cell, training_sets: Sequence[Dataset], test_set: Dataset) -> N
                 f"{name} has no {split} examples. Make new splits with "
                 f"`se data split {dataset.folder} --out DIR`, and give DIR as the data."
             )
-    labelled = {dataset.task for _, dataset, _ in needs} & {"bug-detection", "code-search"}
-    for task in {test_set.task, *labelled} - {cell.task, "unknown"}:
-        name = next(name for name, dataset, _ in needs if dataset.task == task)
-        raise StudyError(
-            f"{name} is data for {task}, not for {cell.task}. Check --task and --data."
-        )
+        # A model can first learn to write any text, such as restored code.
+        is_usable = split == "train" and dataset.kind in ("generation", cell.definition.kind)
+        if not (is_usable or cell.definition.fits(dataset)):
+            raise StudyError(
+                f"{name} is data for {dataset.task}, not for {cell.task}. Check --task and --data."
+            )
 
 
 def shared_references(works: Sequence[Work]) -> list[References]:
@@ -128,7 +129,7 @@ def shared_references(works: Sequence[Work]) -> list[References]:
     for test, (first, *others) in groups.items():
         samples = {repr(s.identity): s for work in (first, *others) for s in work.trained_on}
         references[test] = References(
-            task=first.cell.task,
+            task=first.cell.definition,
             name=first.cell.test.name,
             test=first.test,
             trained_on=list(samples.values()),

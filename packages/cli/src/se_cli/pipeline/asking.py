@@ -1,26 +1,22 @@
-"""`se model predict` on one file: a summary, a verdict, search results, or a fix as a diff."""
+"""Asking a system about one source file: a summary, a verdict, search results, or a fix."""
 
 import difflib
 import io
-import math
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import typer
-
 import datasets_se
-from datasets_se import tagged, with_tokens, words
-from se_cli.commands.model_predicting import Rows, System
-from se_cli.commands.terminal import print_json, progress, say, warn
+from datasets_se import language_of, tagged, with_tokens
 from se_cli.errors import StudyError
+from se_cli.pipeline.predictors import Predictor
+from se_cli.pipeline.systems.system import Progress, Row, no_progress
+from se_cli.tasks.forms import is_edit
 
 _MOST_BYTES = 1_000_000
-_SUFFIXES = {".py": "python", ".java": "java", ".c": "c", ".h": "c"}
-_REPAIR, _SEARCH = "vulnerability-repair", "code-search"
 
 
 @dataclass(frozen=True)
@@ -40,30 +36,34 @@ class _Code:
     names: Mapping[str, str]  # behind the placeholders, if the form is abstract
 
 
-def answer(system: System, question: Question, pool: Rows, *, as_json: bool) -> None:
-    if system.task == _SEARCH and not pool:
+def ask(
+    predictor: Predictor,
+    question: Question,
+    dataset: datasets_se.Dataset | None = None,
+    split: str = "test",
+    *,
+    progress: Progress = no_progress,
+    notify: Callable[[str], None] = lambda message: None,
+) -> tuple[str, Sequence[Row]]:
+    """What the system was given, and its best answers. A search looks in the dataset's split."""
+    task = predictor.task
+    pool = list(dataset.read(split)) if dataset and task.kind == "ranking" else []
+    if task.kind == "ranking" and not pool:
         raise StudyError("A search needs code to search in. Give --data.")
-    code = _prepared(system, question)
-    with progress() as report:
-        # No candidate has an empty id, so none is taken for this query's answer.
-        (prediction,) = system.predict([{"id": "", "input": code.input}], pool, report)
+    code = _prepared(predictor, question)
+    if task.edits and not question.lines:
+        notify("No line is marked as vulnerable. Repair models expect that: give --line.")
+    # No candidate has an empty id, so none is taken for this query's answer.
+    examples = [{"id": "", "input": code.input}]
+    (prediction,) = predictor.system.predict(
+        predictor.request(dataset, examples=examples, pool=pool, progress=progress, notify=notify)
+    )
     if prediction.get("truncated"):
-        warn(f"The model read only the first {system.settings['source_length']} tokens.")
-    outputs = prediction["outputs"]
-    if system.task in ("bug-fixing", _REPAIR):
-        outputs = _fixes(system, code, outputs)
-    outputs = outputs[: question.top]
-    if as_json:
-        print_json({"task": system.task, "input": code.input, "outputs": outputs})
-    elif not outputs:
-        say("The model gave no answer that can be used.")
-    else:
-        for output in outputs:
-            _show(system.task, output)
-
-
-def language_of(source: str) -> str | None:
-    return _SUFFIXES.get(Path(source).suffix.lower())
+        notify(f"The model read only the first {predictor.settings['source_length']} tokens.")
+    outputs = [output for output in prediction["outputs"] if output["value"] is not None]
+    if task.kind == "generation" and len(task.code) == 2:
+        outputs = _fixes(predictor, code, outputs)
+    return code.input, outputs[: question.top]
 
 
 def _read(source: str) -> str:
@@ -88,21 +88,19 @@ def _read(source: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
-def _prepared(system: System, question: Question) -> _Code:
-    text, form = _read(question.source), system.form
+def _prepared(predictor: Predictor, question: Question) -> _Code:
+    text, form = _read(question.source), predictor.form
     name = "stdin" if question.source == "-" else question.source
-    language = system.language or language_of(name) or "c"
+    language = predictor.language or language_of(name) or "c"
     given, names = text.strip(), dict[str, str]()
-    if system.task == _SEARCH:
+    if "input" not in predictor.task.code:
         return _Code(name, text, language, given, names)
-    if system.task == _REPAIR:
+    if predictor.task.edits:
         given = tagged(text, language, _marked(question, text), _cwe(question))
-    elif form.words:
-        given = words(text)
-    elif form.tokens:
-        given = " ".join(datasets_se.lex(text, language))
+    elif form.words or form.tokens:
+        given = form.written(text, language)
     if form.abstract:
-        (given,), names = datasets_se.abstract([given], language, tagged=system.task == _REPAIR)
+        (given,), names = datasets_se.abstract([given], language, tagged=predictor.task.edits)
     return _Code(name, text, language, given, names)
 
 
@@ -110,8 +108,6 @@ def _marked(question: Question, text: str) -> Sequence[int]:
     count = text.rstrip().count("\n") + 1
     if wrong := [line for line in question.lines if not 1 <= line <= count]:
         raise StudyError(f"There is no line {wrong[0]}: the source has {count}.")
-    if not question.lines:
-        warn("No line is marked as vulnerable. Repair models expect that: give --line.")
     return question.lines
 
 
@@ -120,22 +116,22 @@ def _cwe(question: Question) -> str:
     return f"CWE-{number[1]}" if number else str(question.cwe)
 
 
-def _fixes(system: System, code: _Code, outputs: Rows) -> list[dict[str, Any]]:
+def _fixes(predictor: Predictor, code: _Code, outputs: Sequence[Row]) -> list[dict[str, Any]]:
     """The different changes that the outputs make. Those that change nothing are left out."""
     fixes: dict[str, dict[str, Any]] = {}
     for output in outputs:
         fixed = output["value"]
-        if system.writes_edits:
+        edits = predictor.task.edits and (predictor.model is not None or is_edit(fixed))
+        is_lexed = edits or predictor.form.tokens
+        if edits:
             fixed = next(iter(datasets_se.apply_edit(code.input, fixed, limit=1)), None)
             if fixed is None:
                 continue
         if code.names:
-            fixed = datasets_se.restore(
-                fixed, code.names, code.language, tagged=system.writes_edits
-            )
-        if system.writes_edits or system.form.tokens:
+            fixed = datasets_se.restore(fixed, code.names, code.language, tagged=edits)
+        if edits:
             fixed = datasets_se.unlex(fixed)
-        if "\n" not in fixed.strip() or system.writes_edits or system.form.tokens:
+        if "\n" not in fixed.strip() or is_lexed:
             fixed = with_tokens(code.text, fixed, code.language)
         else:  # the model never saw the space around the code
             fixed = code.text.replace(code.text.strip(), fixed.strip(), 1)
@@ -150,15 +146,3 @@ def _diff(code: _Code, fixed: str) -> str:
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
         for line in difflib.unified_diff(old, new, code.name, code.name)
     )
-
-
-def _show(task: str, output: Mapping[str, Any]) -> None:
-    value, score = output["value"], output.get("score")
-    if "diff" in output:
-        # Spacing matters in a diff, so only what could steer the terminal is taken out.
-        typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", output["diff"]), nl=False)
-    elif task == "bug-detection":
-        sure = "" if score is None else f" (probability {math.exp(score):.2f})"
-        say(("buggy" if value else "not buggy") + sure)
-    else:
-        say(f"{score:.2f} {value}" if task == _SEARCH else value)

@@ -1,11 +1,14 @@
 """`se eval score` and `se eval compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from se_cli.commands.terminal import JsonFlag
+from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from se_cli.report.scores import ScoreReport
 
 app = typer.Typer()
 
@@ -14,7 +17,8 @@ _LAYOUTS = "jsonl, csv, tsv (id<TAB>text) or lines. Recognised if not given."
 Task = Annotated[
     str,
     typer.Option(
-        help="summarization, bug-fixing, bug-detection, code-search or vulnerability-repair."
+        help="summarization, bug-fixing, bug-detection, code-search or vulnerability-repair; a "
+        "task that a package adds; or a kind: generation, classification or ranking."
     ),
 ]
 References = Annotated[
@@ -25,7 +29,9 @@ Metrics = Annotated[
 ]
 Language = Annotated[
     str | None,
-    typer.Option(help="For codebleu: java, c or python. Default: the dataset's, or the task's."),
+    typer.Option(
+        help="For metrics of code: java, c or python. Default: the dataset's, or the task's."
+    ),
 ]
 Inputs = Annotated[
     Path | None,
@@ -41,6 +47,9 @@ Baselines = Annotated[bool, typer.Option(help="Score the trivial baselines too."
 By = Annotated[
     list[str] | None,
     typer.Option(help="Break scores down by length, in_train or a field such as cwe."),
+]
+WholeFunctions = Annotated[
+    bool, typer.Option("--whole-functions", help="Apply edits, and compare the repaired functions.")
 ]
 Paraphrases = Annotated[Path | None, typer.Option(help="METEOR's paraphrase table.")]
 Format = Annotated[str | None, typer.Option("--format", help=f"Of predictions: {_LAYOUTS}")]
@@ -66,6 +75,7 @@ def score(
     train: Train = None,
     baselines: Baselines = True,
     by: By = None,
+    whole_functions: WholeFunctions = False,
     paraphrases: Paraphrases = None,
     format: Format = None,
     candidates: Candidates = 1,
@@ -78,17 +88,11 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score one system's predictions, beside the trivial baselines."""
-    from se_cli.commands.scoring_inputs import Layout, Sources, load_job
-    from se_cli.commands.scoring_output import show_score
-    from se_cli.commands.scoring_results import evaluate
+    flags = dict(locals())
+    from se_cli.commands.eval.scoring_flags import evaluated
+    from se_cli.report.scores import score_report
 
-    files = {predictions.stem: [predictions]}
-    columns = prediction_column, reference_column, input_column, id_column
-    layout = Layout(format, candidates, references_format, *columns)
-    sources = Sources(files, references, inputs, train, paraphrases)
-    job = load_job(task, sources, layout, metrics, language, by)
-    results = evaluate(job, with_baselines=baselines)
-    show_score(results, out, as_json=as_json)
+    _show(score_report(evaluated({predictions.stem: [predictions]}, flags)), out, as_json)
 
 
 @app.command()
@@ -116,6 +120,7 @@ def compare(
     train: Train = None,
     baselines: Baselines = True,
     by: By = None,
+    whole_functions: WholeFunctions = False,
     paraphrases: Paraphrases = None,
     format: Format = None,
     candidates: Candidates = 1,
@@ -128,15 +133,23 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Test whether systems differ on the same references."""
-    from se_cli.commands.scoring_inputs import Layout, Sources, load_job, name_systems
-    from se_cli.commands.scoring_output import show_comparison
-    from se_cli.commands.scoring_results import compare_systems, evaluate
+    flags = dict(locals())
+    from se_cli.commands.eval.scoring_flags import evaluated, name_systems
+    from se_cli.report.scores import comparison_report
 
-    files = name_systems(systems)
-    columns = prediction_column, reference_column, input_column, id_column
-    layout = Layout(format, candidates, references_format, *columns)
-    sources = Sources(files, references, inputs, train, paraphrases)
-    job = load_job(task, sources, layout, metrics, language, by)
-    results = evaluate(job, with_baselines=baselines)
-    comparisons = compare_systems(results, test=test, resamples=resamples, seed=seed)
-    show_comparison(results, comparisons, out, as_json=as_json)
+    evaluation = evaluated(name_systems(systems), flags)
+    comparisons = evaluation.compare(test=test, resamples=resamples, seed=seed)
+    _show(comparison_report(evaluation, comparisons), out, as_json)
+
+
+def _show(report: "ScoreReport", out: Path | None, as_json: bool) -> None:
+    if out is not None:
+        report.write(out, notify=warn)
+        warn(f"Wrote the tables and examples.csv to {out}.")
+    if as_json:
+        print_json(report.fields)
+        return
+    for table in report.tables:
+        print_table(table)
+    for sentence in report.sentences:
+        say(sentence)

@@ -7,7 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from se_cli.commands.terminal import JsonFlag, print_json, print_table, say, size_text
+from se_cli.commands.terminal import (
+    JsonFlag,
+    print_json,
+    print_table,
+    progress,
+    say,
+    size_text,
+    warn,
+)
 from se_cli.errors import StudyError
 from se_cli.report.table import Table
 
@@ -116,8 +124,11 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a model. For several GPUs, put `torchrun --no-python` in front of the command."""
+    import datasets_se
     import models_se
-    from se_cli.commands import model_training
+    from se_cli.commands.model import training
+    from se_cli.pipeline.predictors import task_of
+    from se_cli.pipeline.training import train_on_dataset
 
     # The library checks these words, and names the choices.
     words: dict[str, Any] = {"tokenization": tokenization, "precision": precision}
@@ -147,16 +158,36 @@ def train(
         label_smoothing=label_smoothing,
         gradient_checkpointing=gradient_checkpointing,
     )
-    chosen = model_training.Data(data, task, train_split, limit)
-    result = model_training.train(spec, chosen, settings, out, select_by, start_from, device)
-    model_training.show(result, out, select_by, as_json=as_json)
+    dataset = datasets_se.load(data)
+    definition = task_of(task, dataset)
+    training.announce(device)
+    with progress() as report:
+        result = train_on_dataset(
+            definition,
+            spec,
+            settings,
+            dataset,
+            out,
+            split=train_split,
+            limit=limit,
+            select=select_by,
+            start_from=start_from,
+            progress=report,
+            notify=warn,
+            device=device,
+        )
+    training.show(result, out, select_by, as_json=as_json)
 
 
 @app.command()
 def predict(
     context: typer.Context,
     model: Annotated[
-        str, typer.Argument(help="A trained model's folder, or with --endpoint the server's model.")
+        str,
+        typer.Argument(
+            help="A trained model's folder, a system that a package adds, or with --endpoint the "
+            "server's model."
+        ),
     ],
     source: Annotated[
         str | None,
@@ -185,31 +216,49 @@ def predict(
     concurrency: Annotated[int, _option("Chat: requests at once.")] = 4,
     seed: Annotated[int, _option("Chat: seeds the requests and demonstrations.")] = 0,
     key_variable: Annotated[str | None, _option("Chat: the variable that holds the key.")] = None,
-    extra: Annotated[str, _option("Chat: more request fields, as a JSON object.")] = "{}",
+    extra: Annotated[
+        str, _option("As a JSON object: more request fields, or a system's options.")
+    ] = "{}",
     cache: Annotated[Path | None, _option("Chat: a folder that keeps every reply.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Predict a dataset's split into a file, or show the answer for one source file."""
+    import datasets_se
     import models_se
-    from se_cli.commands import model_predicting, model_source
+    from se_cli.commands.model import predicting
+    from se_cli.pipeline import predictors
+    from se_cli.pipeline.asking import Question
+    from se_cli.pipeline.systems.added import added_names
 
     if source is None and (data is None or out is None):
         raise StudyError("Give a source file, - for standard input, or both --data and --out.")
     if source is not None and out is not None:
         raise StudyError("--out is for a whole dataset. Leave out either it or the source file.")
+    is_added = endpoint is None and model in added_names() and not Path(model).is_dir()
     if endpoint is None:
-        _refuse(context, _CHAT_ONLY, "needs --endpoint")
-    else:
+        shared = ("seed", "extra") if is_added else ()
+        _refuse(context, [name for name in _CHAT_ONLY if name not in shared], "needs --endpoint")
+    if endpoint or is_added:
         _refuse(context, _TRAINED_ONLY, "is for a trained model. A chat model takes --samples")
     if source is None:
         _refuse(context, ("top", "line", "cwe"), "needs a source file")
-    dataset = model_predicting.dataset_at(data)
-    if endpoint is None:
+    dataset = datasets_se.load(data) if data else None
+    options = predicting.json_object("--extra", extra)
+    if is_added:
+        predictor = predictors.added_predictor(model, options, dataset, task, language, seed)
+    elif endpoint is None:
         decoding = models_se.DecodeSettings(
             beam, length_penalty=length_penalty, batch_size=batch_size
         )
-        opening = model_predicting.Opening(Path(model), trust_remote_code, device, precision)
-        system = model_predicting.trained(opening, decoding, task, language)
+        predictor = predictors.trained_predictor(
+            Path(model),
+            decoding,
+            task,
+            language,
+            trust_remote_code=trust_remote_code,
+            device=device,
+            precision=precision,
+        )
     else:
         sampling = models_se.ChatSettings(
             endpoint=endpoint,
@@ -221,17 +270,16 @@ def predict(
             concurrency=concurrency,
             seed=seed,
             key_variable=key_variable,
-            extra=model_predicting.json_object(extra),
+            extra=options,
         )
-        language = language or model_source.language_of(source or "")
-        system = model_predicting.chatting(sampling, dataset, task, language, cache)
+        language = language or datasets_se.language_of(source or "")
+        predictor = predictors.chat_predictor(sampling, dataset, task, language, cache)
     if source is not None:
-        pool = list(dataset.read(split)) if dataset and system.task == "code-search" else []
-        asked = model_source.Question(source, line or (), cwe, top)
-        model_source.answer(system, asked, pool, as_json=as_json)
+        question = Question(source, line or (), cwe, top)
+        predicting.show_answer(predictor, question, dataset, split, as_json=as_json)
         return
     assert dataset is not None and out is not None
-    model_predicting.predict_split(system, dataset, split, limit, out, as_json=as_json)
+    predicting.show_split(predictor, dataset, split, limit, out, as_json=as_json)
 
 
 @app.command()
@@ -253,11 +301,13 @@ def profile(
 
     import datasets_se
     import models_se
-    from se_cli.commands import model_predicting
+    from se_cli.pipeline.systems.fine_tuned import load
 
     settings = models_se.DecodeSettings(beam, length_penalty=length_penalty, batch_size=batch_size)
     examples = list(islice(datasets_se.load(data).read(split), limit))
-    loaded = model_predicting.Opening(model, trust_remote_code, device, precision).load()
+    loaded = load(
+        model, warn, trust_remote_code=trust_remote_code, device=device, precision=precision
+    )
     found = models_se.profile(loaded, examples, settings)
     if as_json:
         print_json({**asdict(found), "model": loaded.record["model"]["name"], **asdict(settings)})

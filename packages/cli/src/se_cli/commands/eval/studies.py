@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from se_cli.commands import study_printing
-from se_cli.commands.study_options import StudyOptions, assignments, with_study_options
+from se_cli.commands.eval import study_printing
+from se_cli.commands.eval.study_options import StudyOptions, assignments, with_study_options
 from se_cli.commands.terminal import progress, warn
 from se_cli.errors import StudyError
 
@@ -108,6 +108,7 @@ def _run(
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
     from se_cli.study.bundle.writing import check_destination
+    from se_cli.study.definition.plan import plan
 
     study = studies.load_study(
         file,
@@ -133,14 +134,20 @@ def _run(
         forecast = studies.forecast(study, compute=compute)
         study_printing.show_forecast(study, forecast, budget, options.as_json)
         return
-    with progress() as show_progress:
-        outcome = studies.run_study(study, compute=compute, progress=show_progress, notify=warn)
-    if options.out:
-        outcome = studies.write_bundle(outcome, options.out)
+    plan(study)  # a mistake in the study should leave no store behind
+    store = studies.Store.default(warn)
+    with store.in_use():
+        with progress() as show_progress:
+            outcome = studies.run_study(
+                study, store=store, compute=compute, progress=show_progress, notify=warn
+            )
+        if options.out:
+            inputs = [file, *study.files()]
+            outcome = studies.write_bundle(outcome, options.out, inputs=inputs, notify=warn)
     report = build_report(outcome, literature)
     page = None
     if options.out:  # before printing, which a closed pipe would end
-        page = write_report(report, options.out / "report")
+        page = write_report(report, options.out / "report", notify=warn)
     study_printing.show_report(report, options.as_json)
     if page:
         warn(f"The report is {page}. Anyone can check it with: se eval verify {options.out}")

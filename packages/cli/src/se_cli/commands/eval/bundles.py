@@ -7,14 +7,19 @@ from typing import Annotated
 
 import typer
 
-from se_cli.commands.study_options import SurveyOption
-from se_cli.commands.study_printing import show_report
+from se_cli.commands.eval.study_options import SurveyOption
+from se_cli.commands.eval.study_printing import show_report
 from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
 from se_cli.report.table import printable
 
 app = typer.Typer()
 
 Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="What a study wrote with --out.")]
+
+_NOT_COVERED = (
+    "report.html and the other files in report/. Write your own from the verified numbers with "
+    "`se eval report DIR --out MINE`."
+)
 
 
 class Format(StrEnum):
@@ -63,7 +68,8 @@ def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
     with progress() as show_progress:
         checked = study.verify(bundle, show_progress)
     if as_json:
-        print_json({"verified": not checked.differences, **dataclasses.asdict(checked)})
+        found = {"verified": not checked.differences, **dataclasses.asdict(checked)}
+        print_json({**found, "not_covered": _NOT_COVERED})
     elif checked.differences:
         for difference in checked.differences:
             say(difference)
@@ -73,5 +79,10 @@ def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
             f"Verified: {checked.cells} cells and {checked.comparisons} comparisons follow from "
             "the bundle's predictions."
         )
+        say(f"Not covered: {_NOT_COVERED}")
+        if checked.corrections:
+            say("The bundle's numbers are by an earlier method, which this release corrects:")
+        for correction in checked.corrections:
+            say(f"- {correction}")
     if checked.differences:
         raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""`se eval`: scoring files, running studies, and their bundles."""

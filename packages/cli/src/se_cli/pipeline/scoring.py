@@ -1,0 +1,183 @@
+"""From prepared predictions to scores, and from a system's seeds to one measure."""
+
+import re
+import statistics
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import evalkit
+from evalkit import Comparison, EvalError, Score, Slice
+from se_cli.tasks import Task
+from se_cli.wording import listed
+
+Row = Mapping[str, Any]
+Interval = tuple[float, float]
+
+AT_BEAM = "@beam"
+
+_LANGUAGES = ("c", "java", "python")
+_MARKED = ("true", "1", "1.0", "yes")
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_NUMBERS = re.compile(rf"(?<![\w@.]){_NUMBER}(?: to {_NUMBER})?(?!\w)")
+_QUOTED = re.compile(r"(?<!\w)'[^']*'")
+
+
+@dataclass(frozen=True)
+class Method:
+    """How numbers are computed. Only verifying an older bundle takes another than the default."""
+
+    score: Callable[..., Score] = evalkit.score
+    interval: Callable[[Sequence[Score]], Interval] = evalkit.interval
+    slices: Callable[[Sequence[Score], Sequence[Row], str], list[Slice]] = evalkit.slices
+    compare: Callable[..., Sequence[Comparison]] = evalkit.compare
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One metric of one system, over its seeds."""
+
+    runs: Sequence[Score]
+    scoring: "Scoring"
+
+    @property
+    def value(self) -> float:
+        return statistics.fmean(run.value for run in self.runs)
+
+    @property
+    def interval(self) -> Interval:
+        return self.scoring.method.interval(self.runs)
+
+    @property
+    def spread(self) -> float | None:
+        return statistics.stdev(run.value for run in self.runs) if len(self.runs) > 1 else None
+
+    @property
+    def clean(self) -> float | None:
+        """The score on the examples that occur in no training set, if only some do."""
+        ids = self.scoring.clean_ids.intersection(*(run.ids for run in self.runs))
+        if not 0 < len(ids) < len(self.runs[0].ids):
+            return None
+        return statistics.fmean(run.subset(ids).value for run in self.runs)
+
+    @property
+    def parts(self) -> dict[str, float]:
+        names = self.runs[0].parts
+        return {name: statistics.fmean(run.parts[name] for run in self.runs) for name in names}
+
+    @property
+    def warnings(self) -> list[str]:
+        return merged(warning for run in self.runs for warning in run.warnings)
+
+    def slices(self, by: str) -> list[Slice]:
+        return self.scoring.method.slices(self.runs, self.scoring.references, by)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The terms on which all the systems of one table are scored."""
+
+    references: Sequence[Row]
+    language: str | None = None
+    usual_language: str | None = None  # taken, with a warning, by a metric that needs one
+    paraphrases: Path | None = None
+    method: Method = field(default_factory=Method)
+    notify: Callable[[str], None] = lambda message: None
+
+    @cached_property
+    def clean_ids(self) -> frozenset[str]:
+        marks = ((row["id"], (row.get("meta") or {}).get("in_train")) for row in self.references)
+        return frozenset(str(id) for id, mark in marks if str(mark).lower() not in _MARKED)
+
+    def score(self, predictions: Sequence[Row], metric: str) -> Score:
+        def scored(language: str | None) -> Score:
+            return self.method.score(
+                predictions, self.references, metric, language=language, **options
+            )
+
+        options = {"paraphrases": self.paraphrases} if self.paraphrases else {}
+        try:
+            return scored(self.language)
+        except EvalError as error:
+            if error.setting != "language" or self.language or not self.usual_language:
+                raise
+        self.notify(
+            f"{metric} reads the code as {self.usual_language.capitalize()}. For other code, "
+            "give the language."
+        )
+        return scored(self.usual_language)
+
+    def measure(self, runs: Sequence[Score]) -> Measured:
+        return Measured(runs, self)
+
+
+def language_of(asked: str | None, of_data: str | None) -> str | None:
+    """A dataset may say "mixed" or "unknown", which no metric can read."""
+    return asked or (of_data if of_data in _LANGUAGES else None)
+
+
+def metric_at(metric: str, candidates: int) -> str:
+    """A metric such as accuracy@beam takes its K from the system's number of candidates."""
+    return metric.replace(AT_BEAM, f"@{candidates}")
+
+
+def stored_candidates(runs: Iterable[Sequence[Row]]) -> int | None:
+    """The largest K that all these predictions can answer, or None if any K will do."""
+    rows = (row for run in runs for row in run if row.get("outputs") and not row.get("complete"))
+    return min((len(row["outputs"]) for row in rows), default=None)
+
+
+def fitted_metrics(task: Task, runs: Sequence[Sequence[Row]]) -> tuple[str, ...]:
+    """The task's metrics, with each K fitted to the candidates that were stored."""
+    metrics = task.default_metrics
+    stored = stored_candidates(runs) or max(len(r.get("outputs", ())) for run in runs for r in run)
+    if task.tries and not task.metrics:
+        metrics += (f"accuracy{AT_BEAM}",)
+    if task.kind == "ranking":
+        missed = [
+            row
+            for run in runs
+            for row in run
+            if "rank" not in row and all(str(o["value"]) != row["id"] for o in row["outputs"])
+        ]
+        if depth := stored_candidates([missed]):
+            metrics = tuple(m for m in metrics if int(m.partition("@")[2] or 0) <= depth)
+    return tuple(dict.fromkeys(metric_at(metric, max(stored, 1)) for metric in metrics))
+
+
+def merged(warnings: Iterable[str]) -> list[str]:
+    """Warnings that differ only in their counts and examples become one, with the counts' range."""
+    alike: dict[str, list[str]] = {}
+    for warning in warnings:
+        alike.setdefault(_pattern(warning), []).append(warning)
+    return [_with_ranges(group) for group in alike.values()]
+
+
+def attributed(warnings: Iterable[tuple[str, str]]) -> list[str]:
+    """Each kind of warning once, after the names of all the systems that it concerns."""
+    alike: dict[str, list[tuple[str, str]]] = {}
+    for name, warning in warnings:
+        alike.setdefault(_pattern(warning), []).append((name, warning))
+    return [
+        f"{listed(dict.fromkeys(name for name, _ in own))}: {_with_ranges([w for _, w in own])}"
+        for own in alike.values()
+    ]
+
+
+def _pattern(warning: str) -> str:
+    return _NUMBERS.sub("#", _QUOTED.sub("''", warning))
+
+
+def _with_ranges(warnings: Sequence[str]) -> str:
+    columns = zip(*(_NUMBERS.findall(_QUOTED.sub("''", each)) for each in warnings), strict=True)
+
+    def spanned(found: re.Match[str]) -> str:
+        if found[0].startswith("'"):
+            return found[0]
+        given = {number for text in next(columns) for number in text.split(" to ")}
+        numbers = sorted(given, key=lambda text: float(text.replace(",", "")))
+        return numbers[0] if len(numbers) == 1 else f"{numbers[0]} to {numbers[-1]}"
+
+    return re.sub(f"{_QUOTED.pattern}|{_NUMBERS.pattern}", spanned, warnings[0])

@@ -1,0 +1,36 @@
+"""Systems that other packages add: each is a function from its options to a System."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from se_cli import plugins
+from se_cli.errors import StudyError
+from se_cli.pipeline.systems.system import System
+
+_GROUP = "t4se.systems"
+
+
+def added_names() -> list[str]:
+    return list(plugins.offered(_GROUP))
+
+
+def added(use: str, options: Mapping[str, Any]) -> System:
+    if use not in added_names():
+        known = ", ".join(added_names()) or "none"
+        raise StudyError(f"No installed package adds the system {use!r}. They add: {known}.")
+    make = plugins.load(_GROUP, use)
+    try:
+        system = make(**options)
+        json.dumps([system.identity, options])
+    except (TypeError, ValueError, AttributeError) as error:
+        raise StudyError(f"The system {use!r} cannot be made with its options: {error}") from error
+    source = plugins.offered(_GROUP)[use].dist
+    described = {"system": use, "options": dict(options), "version": source and source.version}
+    made: System = replace(
+        system,
+        identity={**described, "identity": system.identity},
+        settings={**described, **system.settings},
+    )
+    return made

@@ -1,0 +1,134 @@
+"""Describing what the run store holds for each cell, as the evidence that is scored."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import models_se
+from se_cli.errors import StudyError
+from se_cli.study.analysis.evidence import CellEvidence, Cost
+from se_cli.study.running.compute import Failures
+from se_cli.study.running.data import is_unverified
+from se_cli.study.running.jobs import failure_of
+from se_cli.study.running.references import REFERENCES, Prepared, References, prepared
+from se_cli.study.running.work import Work
+from se_cli.study.store import Key, Store
+
+
+@dataclass(frozen=True)
+class Recorder:
+    store: Store
+    models: Mapping[str, models_se.ModelInfo]
+    failures: Failures
+
+    def cells(
+        self, works: Sequence[Work], references: Sequence[References]
+    ) -> Iterator[CellEvidence]:
+        with_baselines = set()
+        for work, shared in zip(works, references, strict=True):
+            cell = self._cell(work, shared)
+            yield cell
+            if shared.key.id not in with_baselines:
+                with_baselines.add(shared.key.id)
+                yield from self._baselines(cell, work, shared)
+
+    def _relative(self, path: Path) -> Path:
+        return path.relative_to(self.store.root)
+
+    def _use(self, key: Key) -> dict[str, Any]:
+        self.store.mark_used(key)
+        return self.store.manifest(key)
+
+    def _prepared(self, work: Work, shared: References) -> tuple[Prepared | None, str | None]:
+        """The cell's predictions as they are scored, and why it failed, if it did."""
+        error = failure_of(work, self.failures)
+        if not self.store.is_current(work.predictions.key):
+            return None, error
+        try:
+            raw = work.predictions.file(self.store)
+            return prepared(self.store, raw, shared, work.language), error
+        except StudyError as refusal:
+            return None, str(refusal)
+
+    def _cell(self, work: Work, shared: References) -> CellEvidence:
+        cell = work.cell
+        ready, error = self._prepared(work, shared)
+        chain = work.training.chain if work.training else []
+        trainings = [self._use(each.key) for each in chain if self.store.has(each.key)]
+        datasets = [sample.dataset for sample in (*work.trained_on, work.test)]
+        provenance: dict[str, Any] = {
+            "test": {"name": work.test.dataset.name, **work.test.identity},
+            "checkpoint": self.models[cell.model].checkpoint if chain else None,
+            "revision": self.models[cell.model].revision if chain else None,
+            "trainings": trainings,
+            "predictions": self._use(work.predictions.key) if ready else None,
+            "data": {d.name: {"origin": d.origin, "notes": list(d.notes)} for d in datasets},
+        }
+        said = [
+            text
+            for manifest in (*trainings, provenance["predictions"] or {})
+            for text in manifest.get("result", {}).get("warnings", ())
+        ]
+        stored = ready.candidates if ready and cell.system.candidates is None else None
+        return CellEvidence(
+            task=cell.task,
+            condition=cell.condition.name,
+            against=cell.condition.against,
+            at=cell.condition.at,
+            model=cell.model,
+            kind=cell.system.kind,
+            train=cell.train_name,
+            test=cell.test.name,
+            seed=cell.seed,
+            fold=cell.fold,
+            settings=cell.settings(),
+            language=work.language,
+            metrics=list(cell.metrics),
+            candidates=min(cell.candidates, stored or cell.candidates),
+            references=self._relative(self.store.folder(shared.key) / REFERENCES),
+            predictions=self._relative(ready.file) if ready else None,
+            error=error,
+            train_sizes=[sample.size for sample in work.trained_on] if chain else [],
+            test_size=self.store.manifest(shared.key)["result"]["test_size"],
+            synthetic=any(dataset.synthetic for dataset in datasets),
+            unverified_data=list(dict.fromkeys(d.name for d in datasets if is_unverified(d))),
+            provenance=provenance,
+            warnings=[*said, *(ready.warnings if ready else ())],
+            cost=self._cost(work, trainings),
+            published=work.published,
+        )
+
+    def _cost(self, work: Work, trainings: Sequence[Mapping[str, Any]]) -> Cost | None:
+        if not (work.cost and trainings and self.store.has(work.cost.key)):
+            return None
+        measured = self._use(work.cost.key)["result"]
+        return Cost.model_validate(
+            {name: value for name, value in measured.items() if name in Cost.model_fields}
+            | {
+                "training_seconds": sum(each["result"]["seconds"] for each in trainings),
+                "parameters": trainings[-1]["result"]["parameters"],
+            }
+        )
+
+    def _baselines(
+        self, like: CellEvidence, work: Work, shared: References
+    ) -> Iterator[CellEvidence]:
+        manifest = self.store.manifest(shared.key)
+        for name, file in manifest["result"]["baselines"].items():
+            own: dict[str, Any] = {
+                "model": name,
+                "kind": "baseline",
+                "train": work.cell.train[-1].name,
+                "against": None,
+                "train_sizes": [],
+                "seed": None,
+                "settings": {},
+                "predictions": self._relative(self.store.folder(shared.key) / file),
+                "error": None,
+                "provenance": {"test": like.provenance["test"], "predictions": manifest},
+                "warnings": [],
+                "cost": None,
+                "published": [],
+            }
+            yield like.model_copy(update=own)
