@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from models_se.chat_models import ChatSettings, chat, client
 from models_se.errors import ModelError
+from models_se.prompting import ChatSettings, chat, client
 from tests.models_se.chat_server import ChatServer, Response, completion, failure
 
 KEY = "sk-made-up-0123456789"
@@ -187,7 +187,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_reply(server):
     server.answer = lambda request: asked.set() or str(release.wait(60))
     script = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from models_se.chat_models import *\n"
+        "from models_se.prompting import *\n"
         f"list(chat('bug-fixing', {EXAMPLES}, ChatSettings('{server.endpoint}', 'm')))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process:

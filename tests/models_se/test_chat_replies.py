@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models_se.chat_models.replies import answer_in
+from models_se.prompting.replies import answer_in
 
 BUGGY = "int f(int i) {\n  return a[i + 1];\n}"
 FIXED = "int f(int i) {\n  return a[i];\n}"

@@ -4,12 +4,12 @@ Importing this package loads no torch; the functions that need it do.
 """
 
 from models_se.catalogue import ModelInfo, describe, short_names
-from models_se.chat_models import ChatSettings, chat
 from models_se.errors import ModelError
 from models_se.folder import TrainedModel, load, read_record
 from models_se.hardware import Device, choose_device, release_memory
 from models_se.pace import Pace, measure
 from models_se.prediction import Profile, predict, profile
+from models_se.prompting import ChatSettings, chat
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
 from models_se.training import TrainResult, train, training_steps
 

@@ -28,7 +28,7 @@ def prompted(name: str, task: Task, settings: ChatSettings) -> System:
         reads=("task", "language", *["training"] * bool(settings.shots)),
         candidates=settings.samples,
         # Replies are kept apart, so a new prompt or reader of replies pays only for what is new.
-        remade_with=("models_se.chat_models", __name__),
+        remade_with=("models_se.prompting", __name__),
         settings={"chat": chat},
         warnings=_warnings,
     )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from models_se.chat_models.repair_format import without_tags
+from models_se.prompting.repair_format import without_tags
 
 _TOKEN = re.compile(r"\w+|\S")
 # A block starts a line or follows a sentence. It ends at a fence as long as its own, which may end

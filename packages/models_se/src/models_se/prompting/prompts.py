@@ -10,9 +10,9 @@ from itertools import islice, zip_longest
 from string import Template
 from typing import Any
 
-from models_se.chat_models import repair_format
-from models_se.chat_models.settings import ChatSettings
 from models_se.errors import ModelError
+from models_se.prompting import repair_format
+from models_se.prompting.settings import ChatSettings
 
 Row = Mapping[str, Any]
 
@@ -84,7 +84,7 @@ class Prompt:
 def prompt_for(
     task: str, settings: ChatSettings, demonstrations: Iterable[Row], language: str | None
 ) -> Prompt:
-    text = files("models_se.chat_models").joinpath("prompts.toml").read_text(encoding="utf-8")
+    text = files("models_se.prompting").joinpath("prompts.toml").read_text(encoding="utf-8")
     tasks = tomllib.loads(text)
     if task == "code-search":
         raise ModelError(

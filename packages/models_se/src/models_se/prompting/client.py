@@ -11,9 +11,9 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import MaxRetryError
 
-from models_se.chat_models.cache import Reply
-from models_se.chat_models.settings import ChatSettings
 from models_se.errors import ModelError, ModelRunError
+from models_se.prompting.cache import Reply
+from models_se.prompting.settings import ChatSettings
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, 120.0
 _CONNECT_SECONDS = 15.0

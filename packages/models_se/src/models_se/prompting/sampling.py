@@ -8,11 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from models_se.chat_models import cache as reply_cache
-from models_se.chat_models.prompts import Prompt, Row, prompt_for
-from models_se.chat_models.replies import answer_in
-from models_se.chat_models.settings import ChatSettings
 from models_se.errors import ModelError
+from models_se.prompting import cache as reply_cache
+from models_se.prompting.prompts import Prompt, Row, prompt_for
+from models_se.prompting.replies import answer_in
+from models_se.prompting.settings import ChatSettings
 
 Progress = Callable[[str, int, int | None], None]
 Sample = dict[str, Any]
@@ -61,7 +61,7 @@ def _predictions(
     # Unlike an executor's, this pool's threads are daemons, so Ctrl-C waits for no slow reply.
     from multiprocessing.pool import ThreadPool
 
-    from models_se.chat_models.client import Client, PromptRefusedError
+    from models_se.prompting.client import Client, PromptRefusedError
 
     client = Client(settings)
     failed = threading.Event()
