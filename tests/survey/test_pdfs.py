@@ -62,7 +62,8 @@ def test_a_cache_that_cannot_be_written_costs_no_result(tmp_path, write):
     assert outcomes(paper, cache=write("a file", "")) == {"a": ("included", "uses CodeBERT")}
 
 
-def test_many_files_are_read_in_parallel_with_progress(tmp_path):
+def test_many_files_are_read_in_parallel_with_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "_FILES_PER_PROCESS", 5)
     for i in range(14):
         write_paper(tmp_path / f"{i:02}.pdf", title=f"A Study of Software, Number {i}")
     steps = []

@@ -183,9 +183,9 @@ class Screener:
         sign = sign_of_a_model(document, folded)
         if sign and (self._any_topic or is_about_software(document, folded, False) != "no"):
             return f"it uses no keyword, yet speaks of '{sign}'"
-        is_bare = not document.page_starts and not document.text.partition("\n")[2]
-        names_one = self._taxonomy.removed.intersection(map(title_key, folded.split()))
-        if is_bare and tasks.names and not (unlisted or names_one):
+        if document.page_starts or document.text.partition("\n")[2] or unlisted:
+            return ""
+        if tasks.names and self._taxonomy.removed.isdisjoint(map(title_key, folded.split())):
             return "a title seldom names its model, and there is no abstract"
         return ""
 

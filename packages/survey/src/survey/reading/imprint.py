@@ -19,17 +19,15 @@ from survey.reading.venues import (
 
 _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|copyright|proceedings of|findings of the a|\bproc\. |preprint submitted"
-    r"|publication date|\bvol\.|\bLN(?:CS|AI|BIP)\b|^arXiv:\d|manuscript no|^\S{0,5} ?ieee trans"
+    r"|publication date|\bvol\.|\bln(?:cs|ai|bip)\b|^arxiv:\d|manuscript no|^\S{0,5} ?ieee trans"
     r"|(?:accepted|published|appear) (?:at|in|by|for|as)|^acm trans|^\S+ \d{4}, pages \d"
     r"|^(?:\d{4}|\d+(?:st|nd|rd|th)) .*(?:conference|symposium|workshop)|\(\d{4}\) \d+[\d:–-]* *$"
-    r"|^[a-z .:]+ \d{4}; ?\d+\S*[:–]",
-    re.IGNORECASE,
+    r"|^[a-z .:]+ \d{4}; ?\d+\S*[:–]"
 )
 _ANOTHER_PAPER = re.compile(r"\b(?:earlier|previous|prior|preliminary|extend|extension|our)|\[\d")
 _TEMPLATE = re.compile(
     r"manuscript submitted|latex class files|woodstock|conference ?[’']17|conference acronym"
-    r"|\bj\. acm, vol\. 37, no\. 4|correct conference title|^\W*(?:proceedings of )?acm conference",
-    re.IGNORECASE,
+    r"|\bj\. acm, vol\. 37, no\. 4|correct conference title|^\W*(?:proceedings of )?acm conference"
 )
 # ACM's line, alone or after the title in a running head: "ICSE '24, April 14-20, 2024, Lisbon".
 _SHORT_FORM = re.compile(
@@ -96,19 +94,20 @@ def _opening(document: Document) -> str:
 def _publishers_lines(document: Document) -> Iterator[str]:
     """Running heads first: they are the paper's own for certain. An arXiv stamp comes last."""
     opening = _opening(document)
-    is_draft = bool(_TEMPLATE.search(opening)) and not doi_of(document)
-    heads = [head for head in document.margins if not re.match("arXiv:|.*Downloaded", head)]
+    is_draft = not doi_of(document) and _TEMPLATE.search(opening.lower())
+    heads = [head for head in document.margins if not head.startswith("arXiv:")]
     for line in dict.fromkeys([*heads, *opening.split("\n")]):
         if len(line) > _LONGEST_LINE:
             continue
-        if _TEMPLATE.search(line) or _ANOTHER_PAPER.search(line) or "Downloaded" in line:
+        short, lowered = _short_form(line, line in heads), line.lower()
+        if not (short or _IMPRINT.search(lowered) or (line in heads and known_venue(line))):
             continue
-        if is_draft and re.search("©|[Cc]opyright|Publication date", line):
+        if _TEMPLATE.search(lowered) or "downloaded" in lowered:
             continue
-        if short := _short_form(line, line in heads):
-            yield line[short.start(1) :]
-        elif _IMPRINT.search(line) or (line in heads and known_venue(line)):
-            yield line.strip()
+        if is_draft and re.search("©|copyright|publication date", lowered):
+            continue
+        if short or not _ANOTHER_PAPER.search(line):
+            yield line[short.start(1) :] if short else line.strip()
 
 
 def _short_form(line: str, is_head: bool = False) -> re.Match[str] | None:
@@ -124,7 +123,9 @@ def _venue(lines: list[str], document: Document, doi: str | None) -> tuple[str |
         if short := _short_form(line):
             return known_venue(short[1]) or short[1], short[0]
     container = document.metadata.get("container", "")
-    container = "" if _TEMPLATE.search(container) or len(container.split()) < 3 else container
+    container = (
+        "" if _TEMPLATE.search(container.lower()) or len(container.split()) < 3 else container
+    )
     issue = document.metadata.get("issue", "")
     for line in [*lines, container]:
         if venue := known_venue(line, issue) or other_venue(line):
