@@ -33,6 +33,7 @@ score("brackets", "codebleu", flow + "a = " + "( " * 20_000 + "a" + " )" * 20_00
 score("loops", "codebleu", flow + "while ( a ) " * 60 + "a ++ ;")
 score("branches", "codebleu", flow + "if ( a ) " * 300 + "a ++ ;")
 score("length", "codebleu", "a = b ; " * 30_000)
+score("generics", "codebleu", "a < " * 45_000)
 score("open quotes", "accuracy@1", '"\\' * 100_000)
 score("text", "rouge-l", "a" * 1_000_001)
 score("summary", "meteor", "a " * 190_000, "a b")
@@ -53,7 +54,7 @@ report("json", lambda: evalkit.read_references("deep.jsonl"))
 def test_limits(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", CAPPED], cwd=tmp_path)
     outcomes = dict(map(json.loads, printed.splitlines()))
-    for name in ("brackets", "loops", "branches", "length"):
+    for name in ("brackets", "loops", "branches", "length", "generics"):
         assert outcomes[name].startswith("75 "), name  # all but the data flow
         assert "too deeply nested" in outcomes[name]
     for name, wanted in {

@@ -1,5 +1,6 @@
-"""Parsing with tree-sitter, under one limit on length and one on time."""
+"""Parsing with tree-sitter, within limits on length, nesting and time."""
 
+import re
 import time
 from importlib import import_module
 from importlib.metadata import version
@@ -10,6 +11,7 @@ from evalkit.errors import EvalError
 
 LANGUAGES = ("java", "c", "python")
 MAX_PARSED_LENGTH = 200_000
+MAX_DEPTH = 1000  # tree-sitter prints a subtree by recursion in C
 MAX_PARSING_SECONDS = 10
 
 _ALWAYS_QUICK = 2000  # bytes
@@ -34,6 +36,21 @@ def parser_signature(language: str) -> str:
 def new_parser(language: str) -> tree_sitter.Parser:
     grammar = import_module(f"tree_sitter_{language}")
     return tree_sitter.Parser(tree_sitter.Language(grammar.language()))
+
+
+def too_many_open_angles(code: str) -> bool:
+    """Each `<` may open a generic type, and the parser's memory grows with their square.
+
+    A model that repeats itself can so take gigabytes well within the time limit.
+    """
+    if code.count("<") <= MAX_DEPTH:
+        return False
+    depth = 0
+    for mark in re.findall("[<>;]", code):
+        depth = {"<": depth + 1, ">": max(depth - 1, 0), ";": 0}[mark]
+        if depth > MAX_DEPTH:
+            return True
+    return False
 
 
 def parse(code: str, parser: tree_sitter.Parser) -> tree_sitter.Node:

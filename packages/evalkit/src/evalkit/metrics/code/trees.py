@@ -5,7 +5,7 @@ import textwrap
 
 from tree_sitter import Node, Parser
 
-from evalkit.metrics.code.parsing import MAX_PARSED_LENGTH, parse
+from evalkit.metrics.code.parsing import MAX_PARSED_LENGTH, parse, too_many_open_angles
 
 _LITERALS = {"string", "string_literal", "char_literal", "character_literal"}
 _WITH_BODIES = {
@@ -21,7 +21,7 @@ _PYTHON_STRING = re.compile(rb"""(\w*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
 
 def syntax_tree(code: str, language: str, parser: Parser) -> list[object] | None:
     """The tree's nodes in order, each with its number of children. None if it has errors."""
-    if len(code) > MAX_PARSED_LENGTH:
+    if len(code) > MAX_PARSED_LENGTH or too_many_open_angles(code):
         return None
     forms = [textwrap.dedent(code) if language == "python" else code]
     if language == "java":

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import tree_sitter
 
-from evalkit.metrics.code.parsing import MAX_PARSED_LENGTH, parse
+from evalkit.metrics.code.parsing import MAX_DEPTH, MAX_PARSED_LENGTH, parse, too_many_open_angles
 from evalkit.metrics.codebleu.flow import Edge, Flow, NoFlowError, TooComplexError
 from evalkit.metrics.codebleu.languages import Language
-
-MAX_DEPTH = 1000  # tree-sitter prints a subtree by recursion in C
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +21,8 @@ def analyse(text: str, language: Language, parser: tree_sitter.Parser) -> Struct
     if len(text) > MAX_PARSED_LENGTH:
         return _opaque(text)
     code = language.strip_comments(text.strip())
+    if too_many_open_angles(code):
+        return _opaque(text)
     root = parse(code, parser)
     nodes, level = [], [root]
     for _ in range(MAX_DEPTH):
