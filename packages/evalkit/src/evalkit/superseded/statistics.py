@@ -41,9 +41,9 @@ def compare(
         test = {"binary": "mcnemar", "mean": "wilcoxon", "pooled": "permutation"}[a.counts[0].kind]
         [found] = differences.run_test(test, [(a, b)], 10_000, 0)
         found = replace(found, interval=middle_95(gaps))
-    changed = {"test": found.test, "p": found.p, "p_adjusted": found.p, "interval": found.interval}
     direction = int(found.lean > 0) - int(found.lean < 0)
-    return [Comparison(**asdict(today) | changed | {"direction": direction})]
+    then = replace(today, test=found.test, interval=found.interval, direction=direction)
+    return [replace(Comparison(**asdict(then)), p=found.p, p_adjusted=found.p)]
 
 
 def _over_seeds(seen: float, gaps: Floats, sides: Sequence[tuple[System, Floats]]) -> Finding:
