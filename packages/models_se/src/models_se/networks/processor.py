@@ -3,15 +3,14 @@
 import platform
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from models_se.networks import sparse
 from models_se.networks.base import Network
 
 _WORTH_PACKING = 2**17  # weights; smaller matrices stay in the processor's cache anyway
 _USUAL_ROWS = 64
-_SPARSE_SHARE = 0.15  # with more inputs above zero, the whole product is faster
 
 
 def tune_for_training(network: Network) -> None:
@@ -19,14 +18,15 @@ def tune_for_training(network: Network) -> None:
         for name, child in module.named_children():
             if type(child) is nn.Dropout:
                 setattr(module, name, _ThriftyDropout(child.p))
+    for block in _relu_blocks(network):
+        sparse.skip_zeros_in_training(block.wi, block.wo)
 
 
 def tune_for_predicting(network: Network) -> None:
     if not network.is_packable:
         return
-    for block in list(network.modules()):
-        if type(block).__name__ == "T5DenseActDense":
-            _skip_zeros(block)
+    for block in _relu_blocks(network):
+        block.act, block.wo = nn.ReLU(inplace=True), sparse.FrozenNarrowing(block.wo.weight)
     if _can_pack():
         _pack(network, network.reader)
 
@@ -42,32 +42,6 @@ class _ThriftyDropout(nn.Dropout):
         draws = numbers.view(torch.int16)[:count].view(states.shape)
         kept = draws >= int(self.p * 2**16) - 2**15
         return states * kept.to(states.dtype).div_(1 - self.p)
-
-
-class _SparseInputLinear(nn.Module):
-    """After T5's ReLU some 97% of the inputs are zero, and only the others' weights are read."""
-
-    weight = None
-
-    def __init__(self, weight: Tensor) -> None:
-        super().__init__()
-        self._by_input = weight.detach().T.contiguous()
-
-    def forward(self, states: Tensor) -> Tensor:
-        rows = states.flatten(0, -2)
-        active = rows.numpy() != 0  # numpy finds them three times as fast as torch
-        if np.count_nonzero(active) > _SPARSE_SHARE * active.size:
-            return states @ self._by_input
-        places, width = np.flatnonzero(active), rows.shape[1]
-        starts = places.searchsorted(np.arange(0, active.size, width))
-        product = nn.functional.embedding_bag(
-            torch.from_numpy(places % width),
-            self._by_input,
-            torch.from_numpy(starts),
-            mode="sum",
-            per_sample_weights=rows.take(torch.from_numpy(places)),
-        )
-        return product.view(*states.shape[:-1], -1)
 
 
 class _PackedLinear(nn.Module):
@@ -91,10 +65,15 @@ class _PackedLinear(nn.Module):
         return product
 
 
-def _skip_zeros(block: Any) -> None:
-    if isinstance(block.act, nn.ReLU) and _is_worth_tuning(block.wo.weight):
-        block.act = nn.ReLU(inplace=True)
-        block.wo = _SparseInputLinear(block.wo.weight)
+def _relu_blocks(network: nn.Module) -> list[Any]:
+    """T5's feed-forward layers, unless they are gated or have adapters."""
+    blocks: list[Any] = [m for m in network.modules() if type(m).__name__ == "T5DenseActDense"]
+    return [
+        block
+        for block in blocks
+        if (type(block.wi), type(block.act), type(block.wo)) == (nn.Linear, nn.ReLU, nn.Linear)
+        and _is_worth_tuning(block.wo.weight)
+    ]
 
 
 def _can_pack() -> bool:
