@@ -114,8 +114,14 @@ def main() -> None:
         given = inputs.made_up(folder, base=size == "base") if size else inputs.real()
         bench = Bench(given, folder, arguments.repeats)
         for name in names:
-            results.append(CASES[name](name, bench))
-            print(f"{name}: {results[-1]['ratio']:.2f} times", file=sys.stderr)
+            case = CASES[name](name, bench)
+            results.append(case)
+            low, high = case["ratio_range"]
+            print(
+                f"{name}: {case['ratio']:.2f} times ({low:.2f} to {high:.2f}), "
+                f"{case['seconds']:.2f} against {case['baseline_seconds']:.2f} seconds",
+                file=sys.stderr,
+            )
     device = torch.cuda.get_device_name() if GPU else f"{processor_name()}, 1 thread"
     versions = {"torch": torch.__version__, "transformers": transformers.__version__}
     report(results, as_json=arguments.json, inputs=given.about, device=device, versions=versions)

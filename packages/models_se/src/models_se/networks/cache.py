@@ -13,6 +13,19 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 _SPARE_SLOTS = 64
 
 
+def attention(
+    query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float | None
+) -> Tensor:
+    """For the beams of one step. `bias` is added to the scores."""
+    grouped = query.shape[1] != keys.shape[1]
+    if query.shape[2] == 1 and query.is_cpu and query.dtype == torch.float32 and not grouped:
+        # The processor's fused kernel is made for many queries, and takes a quarter longer for one.
+        scale = query.shape[3] ** -0.5 if scale is None else scale
+        return bias.add((keys @ query.mT).mT, alpha=scale).softmax(-1) @ values
+    bias = bias.to(query.dtype)
+    return scaled_dot_product_attention(query, keys, values, bias, scale=scale, enable_gqa=grouped)
+
+
 class Cache:
     tokens: Tensor  # example, beam, step: what each beam has written, from the start token on
     # By how many steps ago a token was written, and by head. The last row holds for all older ones.
@@ -73,14 +86,7 @@ class Cache:
             keys, values = self._pool[layer] = pad(keys, more), pad(values, more)
         keys[self._examples, :, self._slots] = key.transpose(1, 2)
         values[self._examples, :, self._slots] = value.transpose(1, 2)
-        return scaled_dot_product_attention(
-            query,
-            keys[:, :, :size],
-            values[:, :, :size],
-            self._bias.to(query.dtype),
-            scale=scale,
-            enable_gqa=query.shape[1] != keys.shape[1],
-        )
+        return attention(query, keys[:, :, :size], values[:, :, :size], self._bias, scale)
 
     def follow(self, parents: Tensor) -> None:
         """Each beam now continues the beam that `parents` (example, beam) names."""

@@ -59,7 +59,7 @@ class _PackedLinear(nn.Module):
         self._bias = None if bias is None else bias.detach()
 
     def forward(self, states: Tensor) -> Tensor:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(
+        product: Tensor = torch.ops.mkldnn._linear_pointwise.default(
             states, self._packed, self._bias, "none", [], ""
         )
         return product

@@ -3,10 +3,10 @@
 from typing import Any
 
 from torch import Tensor, nn
-from torch.nn.functional import rms_norm, scaled_dot_product_attention
+from torch.nn.functional import rms_norm
 
 from models_se.networks.base import Padded, vector_head
-from models_se.networks.cache import Cache
+from models_se.networks.cache import Cache, attention
 from models_se.networks.layers import merge_heads, split_heads
 from models_se.networks.pretrained.attention import additive
 from models_se.networks.pretrained.base import Pretrained
@@ -48,6 +48,7 @@ class EncoderDecoder(Pretrained):
             cross = block.layer[1].EncDecAttention
             keys, values = (split_heads(part(read), heads) for part in (cross.k, cross.v))
             cache.source.append((keys.contiguous(), values.contiguous()))
+        cache.kept["source_bias"] = self._visible(source)
         first = self.backbone.decoder.block[0].layer[0].SelfAttention
         distances = first.relative_attention_max_distance + 1
         cache.distance_bias = first.compute_bias(distances, 1)[0, :, :, 0].T
@@ -63,7 +64,7 @@ class EncoderDecoder(Pretrained):
             states = states + layer.o(merge_heads(cache.attend(i, query, key, value, 1.0)))
             layer = cross.EncDecAttention
             query = split_heads(layer.q(_normalised(states, cross.layer_norm)), heads)
-            seen = scaled_dot_product_attention(query, *cache.source[i], cache.source_mask, scale=1)
+            seen = attention(query, *cache.source[i], cache.kept["source_bias"], 1.0)
             states = states + layer.o(merge_heads(seen))
             normal = _normalised(states, feed_forward.layer_norm)
             states = states + feed_forward.DenseReluDense(normal)
