@@ -185,3 +185,13 @@ def test_an_error_names_the_setting_that_mends_it(tmp_path, name, text, options,
             write(tmp_path, name, text), references=references(*"ab"), **options
         )
     assert error.value.setting == setting
+
+
+def test_the_command_takes_each_split_from_a_saved_folder(se, tmp_path):
+    folder = tmp_path / "saved"
+    save_to_disk(folder / "train", [{"id": 1, "input": "a", "target": "old"}])
+    save_to_disk(folder / "test", [{"id": 2, "input": "a", "target": "new"}])
+    options = ("--task", "vulnerability-repair", "--references", folder, "--train", folder)
+    result = se("eval", "score", write(tmp_path, "a.txt", "new\n"), *options, "--json").json
+    assert result["scores"]["accuracy@1"]["value"] == 100
+    assert result["baselines"]["training-set lookup"]["accuracy@1"]["value"] == 0

@@ -39,27 +39,32 @@ def answered(
     """`references` and `train` are files or dataset folders."""
     made_with = {path: _settings(path) for path in files}
     split = next((s["split"] for s in made_with.values() if s.get("split") in _SPLITS), "test")
-    if references.is_dir():
+    if _has_split_files(references):
         own = references / "train.jsonl"
         if train is None and split != "train" and own.is_file() and own.stat().st_size:
             train = own
         references /= f"{split}.jsonl"
-    if train and train.is_dir():
+    if train and _has_split_files(train):
         train /= "train.jsonl"
     if dataset := _dataset(references, task):
         for path, settings in made_with.items():
             if settings.get("data_hash") not in (None, dataset.hashes.get(references.stem)):
                 notify(f"{path} was predicted on data that differs from {references}.")
 
-    pool = examples = list(ExamplesFile(references, task, layout, inputs))
+    pool = examples = list(ExamplesFile(references, task, layout, inputs, split))
     limit, *others = (settings.get("limit") for settings in made_with.values())
     if isinstance(limit, int) and 0 < limit < len(pool) and all(o == limit for o in others):
         notify(
             f"Scoring the first {limit:,} of {len(pool):,} references, as predicted with --limit."
         )
         examples = pool[:limit]
-    training = ExamplesFile(train, task, layout) if train else None
+    training = ExamplesFile(train, task, layout, split="train") if train else None
     return Answered(references, examples, pool, training, dataset.language if dataset else None)
+
+
+def _has_split_files(path: Path) -> bool:
+    """Any other folder, such as one of Parquet files, is for evalkit to read."""
+    return any((path / f"{split}.jsonl").is_file() for split in _SPLITS)
 
 
 def _settings(path: Path) -> Mapping[str, Any]:

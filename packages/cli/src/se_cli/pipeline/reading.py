@@ -34,6 +34,7 @@ class ExamplesFile:
     task: Task
     layout: Layout
     inputs: Path | None = None  # a file that runs parallel to it, as in CodeXGLUE
+    split: str | None = None  # within a folder that holds several
 
     def __iter__(self) -> Iterator[Row]:
         if self.inputs is None:
@@ -57,6 +58,7 @@ class ExamplesFile:
                 column=layout.column,
                 id_column=layout.id_column,
                 input_column=layout.input_column,
+                split=self.split,
             )
 
 

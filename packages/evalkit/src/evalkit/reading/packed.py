@@ -34,8 +34,8 @@ def folder(path: Path, split: str | None) -> Iterator[Record]:
         splits.setdefault(named[0] if named else "", []).append(shard)
     if not splits:
         raise EvalError(
-            f"Cannot read {path}: it is a folder with no Parquet files, and `save_to_disk` did not "
-            "write it. Give the file that is meant."
+            f"{path} is a folder with no Parquet files, and `save_to_disk` did not write it. "
+            "Give the file that is meant."
         )
     return arrow(_choose(path, splits, split))
 
