@@ -87,6 +87,7 @@ def test_the_set_up_lists_what_a_paper_uses():
     row = "Task Size\r\nClones BigCloneBench [60] 100k"
     assert screen(approach=f"2.1 Datasets\r\n{row}").datasets == ("BigCloneBench",)
     assert screen(approach=f"2.1 Problem\r\n{row}").datasets == ()
+    assert screen(approach=f"2.1 Datasets\r\nExisting benchmarks are small. {row}").datasets == ()
 
 
 def test_keywords_take_the_place_of_proposed_models():
@@ -149,3 +150,5 @@ def test_a_page_without_spaces_is_a_close_call(tmp_path):
     lost = "Wefine-tuneCodeT5onsourcecodeandevaluateitonmethods.\n" * 3
     (paper,) = survey.count(write_pdf(tmp_path / "a.pdf", "1 Introduction\nHello.", lost)).papers
     assert "run together on page 2" in paper.close_calls["status"]
+    links = "example.org/models/conceptualguides/prompting\n" * 3
+    assert not survey.count(write_pdf(tmp_path / "b.pdf", links)).papers[0].close_calls

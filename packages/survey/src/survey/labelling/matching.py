@@ -13,7 +13,7 @@ from survey.reading.cleaning import plain
 Key = TypeVar("Key", bound=Hashable)
 
 # What may follow a term within its word: a plural, or a size that was set as a subscript.
-_ENDINGS = {"s", "es", "base", "large", "small"}
+_ENDINGS = {"s", "es", "base", "large", "small", "turbo"}
 _REST_OF_WORD = re.compile(r"[^\W_]*")
 _MAX_OPTIONAL_GAPS = 3
 

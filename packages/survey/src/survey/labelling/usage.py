@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from survey.labelling.hits import Hit
 from survey.labelling.taxonomy import Name
-from survey.labelling.wording import ENOUGH, NAMED, OWN_VOICE, PLAIN_STATEMENT, ROW, weigh
+from survey.labelling.wording import ENOUGH, IN_SETUP, NAMED, OWN_VOICE, PLAIN_STATEMENT, ROW, weigh
 from survey.papers import Evidence, Kind, Role
 from survey.reading.document import Document
 
@@ -30,6 +30,11 @@ _SETUP = {
         r"|data (?:coll|prep|sour)|set-?up)"
     ),
 }
+_TABLE = 700  # characters from a caption to its last row
+_OTHER_DATA = re.compile(
+    r"(?i)(?:existing|previous|prior|comparison (?:of|between|with))\s(?:[\w-]+\s){0,4}"
+    r"(?:benchmarks|datasets)"
+)
 _LINEAGE = re.compile(
     r"(?:based on|buil(?:t|ds) (?:up)?on|same (?:\w+ ){0,2}as|(?:variant|version|extension) of"
     r"|extends|derived from|successor (?:of|to)|powered by|improves (?:over|on))(?: [\w-]+){0,3} $"
@@ -60,10 +65,7 @@ def judge(
 ) -> dict[str, Verdict]:
     threshold, setups = _threshold(document), _setups(document, kind) if hits else []
     weights = {
-        name: [
-            weigh(hit, kind, any(low <= hit.start < high for low, high in setups)) for hit in found
-        ]
-        for name, found in hits.items()
+        name: [_weigh(document, hit, kind, setups) for hit in found] for name, found in hits.items()
     }
     totals = {name: _total(hits[name], weights[name]) for name in hits if not names[name].generic}
     best = max(totals.values(), default=0)
@@ -115,6 +117,19 @@ def _announces_a_class(hits: Mapping[str, Sequence[Hit]], names: Mapping[str, Na
         if names[name].generic
         for hit in found
     )
+
+
+def _weigh(
+    document: Document, hit: Hit, kind: Kind, setups: Sequence[tuple[int, int]]
+) -> tuple[float, str]:
+    weight, cue = weigh(hit, kind, any(low <= hit.start < high for low, high in setups))
+    # A paper that brings a new dataset first lists those that it finds wanting.
+    is_listed = (
+        kind == "dataset" and cue in (ROW, IN_SETUP) and not OWN_VOICE.search(hit.before.lower())
+    )
+    if is_listed and _OTHER_DATA.search(document.text, max(0, hit.start - _TABLE), hit.start):
+        return 0, "among other people's datasets"
+    return weight, cue
 
 
 def _is_all_talk(hits: Sequence[Hit], weights: Sequence[tuple[float, str]]) -> bool:

@@ -7,13 +7,14 @@ from survey.papers import Kind
 
 ENOUGH = 3.0  # the weight of "we use X", which needs no second passage
 PLAIN_STATEMENT = 2.3  # the weight of a statement of use that is less direct than "we use X"
-_IN_SETUP = {"model": 0.75, "dataset": 1.1}
+_SETUP_BONUS = {"model": 0.75, "dataset": 1.1}
 
 # The cues that several rules tell apart.
 _OWN_USE = "the authors say that they use it"
 _IMPERSONAL_USE = "said to be used"
 _THEIRS = "other people's work"
 NAMED = "named"
+IN_SETUP = "cited in the set-up"
 ROW = "a row of results"
 
 # How much a statement of use counts in each kind of section, and how much a bare naming does.
@@ -134,10 +135,10 @@ def weigh(hit: Hit, kind: Kind, in_setup: bool) -> tuple[float, str]:
     # Other people made a paper's data, and it says so where it brings the data in.
     is_theirs = cue == _THEIRS and _OTHERS.search(hit.before.lower().replace(" et al", ""))
     if kind == "dataset" and _BROUGHT_IN.match(hit.after) and not is_theirs:
-        return ENOUGH, "cited in the set-up"
+        return ENOUGH, IN_SETUP
     if cue == _THEIRS:
         return weight, cue
-    return weight + _IN_SETUP[kind], "named in the set-up" if cue == NAMED else cue
+    return weight + _SETUP_BONUS[kind], "named in the set-up" if cue == NAMED else cue
 
 
 def _weigh_wording(hit: Hit) -> tuple[float, str]:

@@ -115,9 +115,10 @@ def from_pages(
 
 
 def _lacks_spaces(lines: Sequence[str]) -> bool:
-    """Addresses and long identifiers also have none, but they have more marks or capitals."""
+    """Addresses and long identifiers also have none, but they have more marks."""
     long = (line for line in lines if len(line) > 35 and line.count(" ") < len(line) / 30)
-    prose = sum(sum("a" <= c <= "z" for c in line) > 0.85 * len(line) for line in long)
+    marks = ("".join(c for c in line if not c.isalpha()) for line in long)
+    prose = sum(len(each) < 7 and set(each).isdisjoint("/_#:=") for each in marks)
     return prose >= _UNSPACED_LINES
 
 

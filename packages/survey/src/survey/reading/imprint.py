@@ -22,7 +22,7 @@ _IMPRINT = re.compile(
     r"|publication date|\bvol\.|\bln(?:cs|ai|bip)\b|^arxiv:\d|manuscript no|^\S{0,5} ?ieee trans"
     r"|(?:accepted|published|appear) (?:at|in|by|for|as)|^acm trans|^\S+ \d{4}, pages \d"
     r"|^(?:\d{4}|\d+(?:st|nd|rd|th)) .*(?:conference|symposium|workshop)|\(\d{4}\) \d+[\d:–-]* *$"
-    r"|^[a-z .:]+ \d{4}; ?\d+\S*[:–]"
+    r"|^[a-z .:]+ \d{4}; ?(?:\d+\S*[:–]|e\d)|^trans\. "
 )
 _ANOTHER_PAPER = re.compile(r"\b(?:earlier|previous|prior|preliminary|extend|extension|our)|\[\d")
 _TEMPLATE = re.compile(
@@ -39,7 +39,7 @@ _MONTH = re.compile(r"Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec")
 _NAMED = re.compile(
     r"""^(?:\d+\ )?((?:IEEE|ACM|Proc\.\ ACM)[\ /][^,]+),\ (?i:vol)\.
     | ^([A-Z][A-Za-z\ .&:,-]+?)\ (?:\d+\ )?\(\d{4}\)\ \d+[\d:–-]*$       # Elsevier, Springer
-    | ^([A-Z][A-Za-z\ .:]+?)\.?\ \d{4};\ ?\d                             # Wiley
+    | ^([A-Z][A-Za-z\ .:]+?)\.?\ \d{4};\ ?e?\d                           # Wiley
     | ^((?:Proceedings|Findings)\ of\ .*|\S+\ \d{4}),\ pages\ \d         # the ACL's
     | \(Eds?\.\):\ ([A-Z]\S+)\ \d{4}                                     # LNCS
     | (?:paper|[Aa]ccepted)\ at\ ([A-Z]\w+[A-Z])\ \d{4}
@@ -96,11 +96,13 @@ def _publishers_lines(document: Document) -> Iterator[str]:
     opening = _opening(document)
     is_draft = not doi_of(document) and _TEMPLATE.search(opening.lower())
     heads = [head for head in document.margins if not head.startswith("arXiv:")]
+    for start, _ in document.spans("title"):
+        heads += document.text[:start].splitlines()[:3]
     for line in dict.fromkeys([*heads, *opening.split("\n")]):
         if len(line) > _LONGEST_LINE:
             continue
         short, lowered = _short_form(line, line in heads), line.lower()
-        if not (short or _IMPRINT.search(lowered) or (line in heads and known_venue(line))):
+        if not (short or _IMPRINT.search(lowered) or (line in heads and _listed(line))):
             continue
         if _TEMPLATE.search(lowered) or "downloaded" in lowered:
             continue
@@ -108,6 +110,10 @@ def _publishers_lines(document: Document) -> Iterator[str]:
             continue
         if short or not _ANOTHER_PAPER.search(line):
             yield line[short.start(1) :] if short else line.strip()
+
+
+def _listed(line: str, issue: str = "") -> str | None:
+    return known_venue(line, issue) or other_venue(line)
 
 
 def _short_form(line: str, is_head: bool = False) -> re.Match[str] | None:
@@ -128,7 +134,7 @@ def _venue(lines: list[str], document: Document, doi: str | None) -> tuple[str |
     )
     issue = document.metadata.get("issue", "")
     for line in [*lines, container]:
-        if venue := known_venue(line, issue) or other_venue(line):
+        if venue := _listed(line, issue):
             return venue, line
     if venue := venue_of_doi(doi):
         return venue, ""
