@@ -44,7 +44,7 @@ def test_its_models_decode_with_another_beam(se):
     assert se(*RUN, "--set", "decoding.beam=1").status == 0
 
 
-@pytest.mark.parametrize("lost", ["half a line", "the file"])
+@pytest.mark.parametrize("lost", ["half a line", "a line", "the file"])
 def test_damaged_predictions_are_named_and_decoded_again(se, lost):
     path = min(Path("store/predictions").glob("*/predictions.jsonl"))
     lines = path.read_bytes().splitlines(keepends=True)

@@ -94,3 +94,25 @@ def test_parallel_files_and_unusual_layouts_give_the_same_scores(se, result, tmp
     other = se("eval", "run", tmp_path / "other.toml", "--json").json
     assert other["rows"][0]["measures"] == result["rows"][0]["measures"]
     assert [b["scores"] for b in other["baselines"]] == [b["scores"] for b in result["baselines"]]
+
+
+def test_every_condition_is_held_against_the_strongest_baseline(se, outside_study):
+    conditions = 'conditions=[{name="first"}, {name="second", against="first"}]'
+    files = [
+        f"{{name='tool', file='{outside_study.with_name(file)}', condition='{condition}'}}"
+        for file, condition in (("strong.jsonl", "first"), ("weak.jsonl", "second"))
+    ]
+    changes = ("--set", conditions, "--set", f"predictions=[{','.join(files)}]")
+    result = se("eval", "run", outside_study, *changes, "--json").json
+    tests = [t for t in result["comparisons"] if t["question"] == "baselines" and t["is_main"]]
+    assert [(t["a"], t["difference"]) for t in tests] == [
+        ("tool (first)", 50),
+        ("tool (second)", -15),
+    ]
+
+
+def test_wilcoxon_is_there_on_request(se, outside_study):
+    ranked = ("--set", "test=wilcoxon", "--metric", "rouge-l", "--out", outside_study.parent / "b")
+    tests = se("eval", "run", outside_study, *ranked, "--json").json["comparisons"]
+    assert {test["test"] for test in tests} == {"Wilcoxon signed-rank"}
+    assert se("eval", "verify", outside_study.parent / "b").status == 0

@@ -1,6 +1,6 @@
 """What the training data alone gives: trivial systems, and the test examples that it holds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,10 @@ Row = Mapping[str, Any]
 
 
 def with_overlap_marked(examples: Sequence[Row], training: Iterable[Row]) -> list[Row]:
-    leaked = datasets_se.leaked_ids(training, examples)
+    def with_inputs(rows: Iterable[Row]) -> Iterator[Row]:
+        return ({"input": "", **row} for row in rows)
+
+    leaked = datasets_se.leaked_ids(with_inputs(training), list(with_inputs(examples)))
     return [
         {**row, "meta": {**(row.get("meta") or {}), "in_train": row["id"] in leaked}}
         for row in examples

@@ -76,6 +76,8 @@ class Source:
     download_variant: str | None = None
     variants_from: str = ""
     """Where the variants are that the download does not hold."""
+    synthetic: bool = False
+    """The examples were made by a program, which results then say."""
     version: int = 1
     """Raised whenever the same files give other examples than before."""
 

@@ -113,9 +113,9 @@ def compare(
         typer.Option(help="auto, mcnemar, wilcoxon, wilcoxon-blocks, bootstrap or permutation."),
     ] = "auto",
     resamples: Annotated[
-        int, typer.Option(min=100, max=1_000_000, help="For intervals and resampling tests.")
+        int, typer.Option(min=100, max=1_000_000, help="For bootstrap and permutation.")
     ] = 10_000,
-    seed: Annotated[int, typer.Option(min=0, help="For resampling.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="For bootstrap and permutation.")] = 0,
     inputs: Inputs = None,
     train: Train = None,
     baselines: Baselines = True,

@@ -88,6 +88,12 @@ def _section(view: TaskView) -> Section:
         if not row.is_baseline
         for warning in (*(w for place in row.cells for w in cells[place].warnings), *row.warnings)
     ]
+    warnings += [
+        (name, note)
+        for row in view.rows
+        for name, data in cells[row.cells[0]].provenance.get("data", {}).items()
+        for note in data["notes"]
+    ]
     return Section(
         view,
         list(data_notes(view)),

@@ -11,6 +11,7 @@ from se_cli.study import Outcome
 from se_cli.study.analysis.evidence import CellEvidence, Quote
 from se_cli.study.analysis.results import Interval, Measure, Row, Test
 from se_cli.study.published import COSTS
+from se_cli.tasks.registry import BUILT_IN
 from se_cli.wording import listed
 
 _LARGEST_GROUPS = 10
@@ -78,6 +79,11 @@ class TaskView:
 def _with_interval(value: float, interval: Interval, spread: float | None = None) -> str:
     seeds = "" if spread is None else f" ± {spread:.2f}"
     return f"{value:.2f}{seeds} [{interval[0]:.1f}, {interval[1]:.1f}]"
+
+
+def _clear_of_zero(end: float) -> str:
+    """Whether an interval holds 0 must show in its ends."""
+    return f"{end:.2f}" if abs(end) >= 0.005 or not end else f"{end:.1g}"
 
 
 def _quote(view: TaskView, row: Row, metric: str) -> Quote | None:
@@ -149,7 +155,10 @@ def data_notes(view: TaskView) -> Iterator[str]:
     if mirrored := dict.fromkeys(name for cell in cells for name in cell.unverified_data):
         yield f"From a mirror, and not known to be the published data: {listed(mirrored)}."
     if any(view.cell(row).synthetic for row in view.rows):
-        yield "The data is synthetic: bugs were seeded into working code."
+        is_built_in = view.task in BUILT_IN
+        yield "The data is synthetic" + (
+            ": bugs were seeded into working code." if is_built_in else "."
+        )
     if applied := dict.fromkeys(c.condition for c in cells if c.settings.get("whole_functions")):
         yield f"Edits are applied and whole functions compared in: {listed(applied)}."
 
@@ -173,7 +182,8 @@ def test_table(view: TaskView) -> Table:
     def line(test: Test) -> list[Value]:
         a, b = (view.full_name(results.rows[place]) for place in test.rows)
         ranked = [] if test.wilcoxon_p is None else [shown_p(test.wilcoxon_p)]
-        difference = _with_interval(test.difference, test.interval)
+        low, high = map(_clear_of_zero, test.interval)
+        difference = f"{test.difference:.2f} [{low}, {high}]"
         return [a, b, difference, shown_p(test.p), shown_p(test.p_adjusted), *ranked]
 
     with_ranks = any(test.wilcoxon_p is not None for test in tests)

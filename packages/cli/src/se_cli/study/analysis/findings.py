@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from se_cli.study.analysis.results import Finding, Row, Test
 from se_cli.wording import listed
 
-_AFTER_HOLM = " (after Holm's correction; there would be without it)"
+_AFTER_HOLM = " (lost only to Holm's correction)"
 
 
 def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
@@ -66,7 +66,10 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
         best = max(values, key=values.__getitem__)
         condition, metric = rows[best].condition, group[0].metric
         if not any(test.winner for test in group):
-            holm = _AFTER_HOLM * any(map(_is_lost, group))
+            lost = sum(map(_is_lost, group))
+            holm = f", though {lost} of {len(group)} pairs differ before Holm's correction" * bool(
+                lost
+            )
             yield (
                 f'In "{condition}", no evidence of a difference in {metric} between the '
                 f"models{holm}."

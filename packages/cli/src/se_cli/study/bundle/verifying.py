@@ -47,6 +47,14 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
         for file in cell.files
         if file in changed or file not in present
     ]
+    for metric in dict.fromkeys(name for scores in stored.results.scores for name in scores):
+        try:
+            evalkit.check_metric(metric)
+        except evalkit.EvalError as error:
+            raise StudyError(
+                f"{folder} was scored with {metric}, which is not installed. Install the package "
+                "that adds it, or upgrade t4se."
+            ) from error
     try:
         fresh = analyse(stored.evidence, folder, progress, recorded_method(stored))
     except (

@@ -40,11 +40,6 @@ class Sample:
         return min(rows, self.limit or rows)
 
     @property
-    def rows(self) -> int | None:
-        """How many examples it has, where that is known: a limit counts functions, not hunks."""
-        return self.size if self.is_whole else None
-
-    @property
     def identity(self) -> dict[str, Any]:
         content = self.dataset.hashes.get(self.split)
         return {"sha256": content, "limit": None if self.is_whole else self.limit}

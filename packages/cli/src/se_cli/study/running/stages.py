@@ -128,7 +128,7 @@ class Predicting:
             {**system.identity, **asked},
             earlier=[{**identity, **asked} for identity in system.earlier],
             code=code_of(*system.remade_with) if system.remade_with else None,
-            rows=self.test.rows if self.training else None,
+            rows=self.test.size if self.training else 0,
         )
 
     def make(self, store: Store, progress: Progress) -> Path:

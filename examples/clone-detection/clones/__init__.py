@@ -1,0 +1,1 @@
+"""Clone detection for t4se: do two functions do the same?"""

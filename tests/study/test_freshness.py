@@ -1,0 +1,59 @@
+"""A cheap output is made again when anything that decides it changes."""
+
+import subprocess
+
+import pytest
+
+from se_cli.study import Store, load_study, run_study
+from se_cli.study.definition.plan import plan
+from se_cli.study.running.data import Datasets
+from se_cli.study.store import keys
+
+
+@pytest.mark.parametrize(
+    ("module", "stages"),
+    [
+        ("evalkit.reading", {"data", "predictions"}),
+        ("evalkit", {"references", "prepared", "scores"}),
+        ("se_cli.tasks", {"references", "prepared"}),
+        ("datasets_se", {"data", "references", "prepared"}),
+    ],
+)
+def test_changed_code_remakes_the_stages_that_use_it(outside_study, monkeypatch, module, stages):
+    run_study(load_study(outside_study))
+    source_hash, make, remade = keys._source_hash, Store._make, set()
+    monkeypatch.setattr(
+        keys, "_source_hash", lambda name: source_hash(name) + "x" * (name == module)
+    )
+    monkeypatch.setattr(Store, "_make", lambda s, key, f: remade.add(key.stage) or make(s, key, f))
+    run_study(load_study(outside_study))
+    assert remade - {"scores"} == stages - {"scores"}
+    assert "scores" in remade or "scores" not in stages
+
+
+def test_a_clone_that_was_deepened_is_mined_again(tmp_path):
+    def git(folder, *words):
+        person = ("-c", "user.name=t", "-c", "user.email=t@example.org")
+        subprocess.run(["git", "-C", folder, *person, *words], check=True, capture_output=True)
+
+    (origin := tmp_path / "origin").mkdir()
+    git(origin, "init")
+    for number in range(8):
+        (origin / "a.py").write_text(f"def limit(n):\n    return n < {number}\n")
+        git(origin, "add", ".")
+        git(origin, "commit", "-m", f"Fix bug {number}")
+    git(tmp_path, "clone", "--depth", "4", origin.as_uri(), "clone")
+    (tmp_path / "study.toml").write_text("""
+        task = "bug-fixing"
+        models = "tiny-decoder"
+        data = "own"
+        datasets.own = { mine = "clone", language = "python" }
+    """)
+    [cell] = plan(load_study(tmp_path / "study.toml"))
+
+    def examples():
+        return sum(Datasets(Store.default()).find(cell.test).splits.values())
+
+    assert examples() == 3
+    git(tmp_path / "clone", "fetch", "--unshallow")
+    assert examples() == 7
