@@ -118,6 +118,7 @@ def build(
             task=record,
             language=entry.language,
             split_by=split_by,
+            synthetic=entry.synthetic,
             origin=origin | ({} if split_by in ("published", "given") else {"seed": seed}),
         )
 
