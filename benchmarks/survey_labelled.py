@@ -19,6 +19,8 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
+from scipy.stats import binomtest
+
 import survey
 
 LISTS = ("inclusion", "models", "application", "datasets")
@@ -64,7 +66,7 @@ def main_applications(names, label):
 def errors(paper, row):
     """As in the tables, only included papers count, so a wrong inclusion costs its labels too."""
     included, application = paper.status == "included", row["main_application"]
-    proposed = getattr(paper, "proposed", ())
+    proposed = paper.proposed
     return {
         "inclusion": compare(["yes"] * included, row["relevant"].replace("no", "")),
         "models": compare(paper.models_used * included, row["models_used"], proposed),
@@ -113,17 +115,22 @@ def shares(total):
 
 
 def figures(tallies):
-    """Intervals are from resampling papers, since one paper's errors come together."""
+    """Wilson's interval for a share of papers. Where a paper has several labels, its errors come
+    together, so papers are resampled."""
     rng = random.Random(0)
     samples = [
         shares(sum(rng.choices(tallies, k=len(tallies)), Counter())) for _ in range(RESAMPLES)
     ]
     found = {}
     for name, (part, whole) in shares(sum(tallies, Counter())).items():
-        values = sorted(a / b for a, b in (sample[name] for sample in samples) if b)
-        if whole:
+        if not whole:
+            continue
+        if name.endswith("F1") or name.startswith(LISTS[1:]):
+            values = sorted(a / b for a, b in (sample[name] for sample in samples) if b)
             low, high = (values[int(len(values) * share)] for share in (0.025, 0.975))
-            found[name] = f"{part / whole:.2f} ({low:.2f} to {high:.2f}), {part} of {whole}"
+        else:
+            low, high = binomtest(part, whole).proportion_ci(method="wilson")
+        found[name] = f"{part / whole:.2f} ({low:.2f} to {high:.2f}), {part} of {whole}"
     return found
 
 
