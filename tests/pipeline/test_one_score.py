@@ -1,6 +1,9 @@
 """A file has one score: a command and a study give the same numbers for the same files."""
 
 import itertools
+import lzma
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -151,3 +154,19 @@ def test_released_repairs_get_their_counts_of_equal_text(se, shared, name):
     task = ("--task", "vulnerability-repair", "--references", references, "--json")
     found = se("eval", "score", file, *task).json["scores"]["accuracy@1"]["value"]
     assert found * 17.06 == pytest.approx(counts[name], abs=2)
+
+
+def test_one_study_file_gives_the_four_real_models_table(se, shared, tmp_path):
+    data = shared / "datasets/data/vulrepair/paper2"
+    outputs = (shared / "metrics/released-repairs").glob("*.xz")
+    for path in (*outputs, *data.glob("*no_ctx*"), *data.glob("gptdata/*")):
+        (tmp_path / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+    study = shutil.copy(
+        Path(__file__).parents[2] / "examples/released-repairs/study.toml", tmp_path
+    )
+    rows = {row["model"]: row for row in se("eval", "run", study, "--json").json["rows"]}
+    measure = rows["CodeT5"]["measures"]["accuracy@1"]
+    assert measure["value"] == pytest.approx((632 + 738 + 714) / 3 / 17.06, abs=0.1)
+    assert (rows["CodeT5"]["seeds"], rows["CodeT5"]["leaked"]) == (3, 884)
+    assert measure["clean"] < 20 and measure["interval"][1] - measure["interval"][0] > 10
+    assert rows["training-set lookup"]["measures"]["accuracy@1"]["value"] > measure["value"]

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -107,3 +108,18 @@ def test_a_rewritten_bundle_keeps_nothing_stale_and_all_that_is_the_users(
     assert [name for name in names if "strong" in name or "cwe" in name or "slices-" in name] == []
     assert "notes.txt" in names
     assert se("eval", "verify", out).status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "correction"),
+    [
+        ("comment", "accuracy@1 was 0.00, and is now 100.00"),
+        ("verdict", "(Wilcoxon signed-rank) is a (d). Now: No evidence of a difference"),
+    ],
+)
+def test_a_bundle_of_release_0_1_verifies_and_hears_of_corrections(se, name, correction):
+    stored = Path(__file__).with_name("bundles-0.1") / name
+    checked = se("eval", "verify", stored, "--json").json
+    assert checked["verified"]
+    assert correction in checked["corrections"][0]
+    assert "beats" not in se("eval", "report", stored).out
