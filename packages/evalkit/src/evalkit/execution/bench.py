@@ -1,0 +1,66 @@
+"""The toolchains that some bugs need, and a runner of each for every thread."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from evalkit.execution.bugs import Bug, bug_of
+from evalkit.execution.confinement import confinement_for
+from evalkit.execution.outcomes import LONGEST_MESSAGE, UNJUDGED, Outcome
+from evalkit.execution.runners.base import Context, Runner, Toolchain
+from evalkit.execution.runners.python import Python
+from evalkit.execution.settings import ExecutionSettings
+from evalkit.records import Row
+
+_TOOLCHAINS: Mapping[str, Callable[[Context, Sequence[Bug]], Toolchain]] = {
+    "script": Python,
+    "pytest": Python,
+}
+
+
+class Bench:
+    def __init__(self, context: Context, bugs: Sequence[Bug]) -> None:
+        self.context = context
+        self._toolchains = {
+            make: make(context, [bug for bug in bugs if _TOOLCHAINS[bug.runner] is make])
+            for make in dict.fromkeys(_TOOLCHAINS[bug.runner] for bug in bugs)
+        }
+        self._runners: dict[tuple[int, Toolchain], Runner] = {}
+
+    def version(self, bug: Bug) -> str:
+        return self._toolchains[_TOOLCHAINS[bug.runner]].version(bug)
+
+    def run(self, bug: Bug, text: str, seconds: float) -> Outcome:
+        toolchain = self._toolchains[_TOOLCHAINS[bug.runner]]
+        if (own := (threading.get_ident(), toolchain)) not in self._runners:
+            self._runners[own] = toolchain.runner()
+        outcome = self._runners[own].run(bug, text, seconds)
+        if self.context.settings.fresh:
+            self._runners.pop(own).close()
+        lasting = outcome.lasting and outcome.verdict != UNJUDGED
+        return replace(outcome, message=outcome.message[:LONGEST_MESSAGE], lasting=lasting)
+
+    def close(self) -> None:
+        while self._runners:
+            self._runners.popitem()[1].close()
+
+
+@contextmanager
+def bench_for(bugs: Sequence[Bug], settings: ExecutionSettings) -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="t4se-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name).resolve()
+        bench = Bench(Context(settings, confinement_for(settings, scratch), scratch), bugs)
+        try:
+            yield bench
+        finally:
+            bench.close()
+
+
+def toolchains(references: Iterable[Row], settings: ExecutionSettings | None = None) -> list[str]:
+    """The versions of what would run these examples' tests. Raises if a piece is missing."""
+    bugs = [bug_of(example) for example in references]
+    with bench_for(bugs, settings or ExecutionSettings()) as bench:
+        return sorted(set(map(bench.version, bugs)))

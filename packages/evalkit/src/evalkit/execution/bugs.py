@@ -1,0 +1,68 @@
+"""A bug with its tests, as an example carries them in `meta.tests`."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from evalkit.errors import EvalError
+from evalkit.records import Row
+
+RUNNERS = ("script", "pytest", "junit", "main", "commands")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Bug:
+    """docs/execution.md explains the fields."""
+
+    id: str
+    buggy: str
+    fixed: str
+    runner: str
+    path: str
+    before: str = ""
+    after: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+    run: tuple[str, ...] = ()
+    level: int | None = None
+    project: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def tests_hash(self) -> str:
+        names = ("runner", "path", "buggy", "before", "after", "files", "run", "level", "project")
+        return digest([getattr(self, name) for name in names])
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def bug_of(example: Row) -> Bug:
+    id_, meta = str(example["id"]), example.get("meta") or {}
+    if not isinstance(tests := meta.get("tests"), Mapping):
+        raise EvalError(
+            f"The example {id_!r} has no tests. Use a benchmark that has them, such as "
+            "`se data build humanevalfix-python`, or describe your own with `se data build "
+            "own-project`."
+        )
+    try:
+        given = {**tests, "run": tuple(tests.get("run", ()))}
+        made_for = given.pop("input_sha256", None)
+        bug = Bug(id=id_, buggy=example["input"], fixed=example["target"], **given)
+        texts = [bug.buggy, bug.fixed, bug.before, bug.after, *bug.run, *bug.files.values()]
+        paths = [PurePosixPath(path) for path in (bug.path, *bug.files)]
+        if bug.runner not in RUNNERS or not all(isinstance(text, str) for text in texts):
+            raise TypeError(f"the runner must be one of {', '.join(RUNNERS)}, and code be text")
+    except (TypeError, KeyError, AttributeError) as error:
+        raise EvalError(f"The tests of {id_!r} cannot be read: {error}.") from None
+    if any(path.is_absolute() or ".." in path.parts for path in paths):
+        raise EvalError(f"The tests of {id_!r} name a file outside their folder.")
+    if made_for not in (None, hashlib.sha256(bug.buggy.encode(errors="replace")).hexdigest()):
+        raise EvalError(
+            f"The input of {id_!r} was changed after it got its tests, as by a transform. "
+            "Run tests on the dataset as it was built."
+        )
+    return bug

@@ -1,0 +1,31 @@
+"""Single outcomes, each in a file that is named by a hash of all that decides it."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalkit.execution.outcomes import VERDICTS, Outcome
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path | None
+
+    def get(self, key: str) -> Outcome | None:
+        if self.folder is None:
+            return None
+        try:
+            outcome = Outcome(**json.loads((self.folder / f"{key}.json").read_bytes()))
+        except (OSError, ValueError, TypeError):  # missing, or cut short by a crash
+            return None
+        return outcome if outcome.verdict in VERDICTS else None
+
+    def put(self, key: str, outcome: Outcome) -> None:
+        if self.folder is None or not outcome.lasting:
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
+        partial = self.folder / f"{secrets.token_hex(16)}.partial"
+        partial.write_text(json.dumps(vars(outcome)), encoding="utf-8")
+        os.replace(partial, self.folder / f"{key}.json")

@@ -1,0 +1,133 @@
+"""Starting a command where it can reach neither the network nor the user's files."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalkit.errors import EvalError
+from evalkit.execution.settings import ExecutionSettings
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_OF_ETC = ("alternatives", "ld.so.cache", "java*", "maven", "fonts")
+_SCRATCH_BYTES = str(256 * 2**20)
+_ENVIRONMENT = {"LANG": "C.UTF-8", "TZ": "UTC"}
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_WAYS = (
+    "Install bubblewrap (`sudo apt install bubblewrap`, or `conda install -c conda-forge "
+    "bubblewrap`), or give a wrapper command that starts a container. To let candidates do all "
+    "that you can do on this machine, ask for `unconfined`."
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    """What a command needs. `folder` is ours, and `reads` are the folders of its toolchain."""
+
+    folder: Path
+    writable: bool = False
+    reads: Sequence[Path] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """With neither `bubblewrap` nor `wrapper`, commands run unconfined."""
+
+    bubblewrap: str | None = None
+    wrapper: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        return "bubblewrap" if self.bubblewrap else "wrapper" if self.wrapper else "unconfined"
+
+    def start(self, command: Sequence[str], place: Place) -> "subprocess.Popen[bytes]":
+        """The command, with its errors joined to its output."""
+        environment = {**_ENVIRONMENT, **place.environment}
+        if self.wrapper:
+            # The wrapper itself needs the user's environment, and the container has its own PATH.
+            words = [word.replace("{folder}", str(place.folder)) for word in self.wrapper]
+            cleared = 'cd "$0" && exec env -i PATH="$PATH" HOME=/tmp "$@"'
+            given = [f"{name}={value}" for name, value in environment.items()]
+            command = [*words, "sh", "-c", cleared, str(place.folder), *given, *command]
+            environment = dict(os.environ)
+        elif self.bubblewrap:
+            command = [self.bubblewrap, *_bubblewrap_options(place), "--", *command]
+            environment = {"PATH": _SYSTEM_PATH, "HOME": "/tmp", **environment}
+        else:
+            environment = {"PATH": _SYSTEM_PATH, "HOME": str(place.folder), **environment}
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=place.folder,
+            env=environment,
+            start_new_session=True,
+        )
+
+    def output(self, command: Sequence[str], place: Place) -> tuple[int, str]:
+        """The exit status and output of one of our own short commands."""
+        try:
+            process = self.start(command, place)
+        except OSError as error:
+            return 127, str(error)
+        said = process.communicate()[0].decode(errors="replace").strip()
+        return process.returncode, said
+
+
+def confinement_for(settings: ExecutionSettings, folder: Path) -> Confinement:
+    """Some systems have bubblewrap and forbid what it needs, so it is tried."""
+    if os.name != "posix":
+        raise EvalError("Running tests needs Linux or macOS. On Windows, use WSL 2.")
+    if settings.unconfined:
+        return Confinement()
+    if settings.wrapper:
+        try:
+            chosen = Confinement(wrapper=shlex.split(settings.wrapper))
+        except ValueError as error:
+            raise EvalError(f"The wrapper is no command: {error}.", setting="wrapper") from None
+        (folder / "probe").touch()
+        status, said = chosen.output(["ls", "probe"], Place(folder))
+        if status or "probe" not in said:
+            raise EvalError(
+                "The wrapper must run the command that follows it, pass on standard input, and "
+                f"show {{folder}} under the same path. It said: {said[-500:] or 'nothing'}",
+                setting="wrapper",
+            )
+        return chosen
+    if not (program := shutil.which("bwrap")):
+        raise EvalError(f"Candidates are run only in confinement, and there is none. {_WAYS}")
+    chosen = Confinement(bubblewrap=program)
+    status, said = chosen.output(["true"], Place(folder))
+    if status:
+        raise EvalError(
+            f"bubblewrap does not work here ({said[-300:]}). It needs version 0.7 and user "
+            f"namespaces, which Docker and Ubuntu 24.04 forbid by default. {_WAYS}"
+        )
+    return chosen
+
+
+def _bubblewrap_options(place: Place) -> list[str]:
+    options = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    # As process 1 the command cannot be killed from within, and takes all others with it.
+    options += ["--as-pid-1", "--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
+    for scratch in ("/tmp", "/dev/shm"):
+        options += ["--size", _SCRATCH_BYTES, "--tmpfs", scratch]
+    of_etc = [path for pattern in _OF_ETC for path in Path("/etc").glob(pattern)]
+    for path in (*map(Path, _SYSTEM), *of_etc):
+        if path.is_symlink() and path.parent == Path("/"):
+            options += ["--symlink", os.readlink(path), str(path)]
+        else:
+            options += ["--ro-bind-try", str(path), str(path)]
+    for path in place.reads:
+        if not any(path.is_relative_to(system) for system in _SYSTEM):
+            options += ["--ro-bind", str(path), str(path)]
+    options += ["--bind" if place.writable else "--ro-bind", str(place.folder), "/work"]
+    # Root owns the kernel's settings in /proc even without its capabilities.
+    for fixed in ("/", "/dev", "/proc"):
+        options += ["--remount-ro", fixed]
+    return [*options, "--chdir", "/work"]

@@ -1,0 +1,101 @@
+"""Putting a candidate in its file. A reply may bring imports, more methods or the whole class."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from evalkit.execution.bugs import Bug
+from evalkit.metrics.code.parsing import MAX_PARSED_LENGTH, new_parser, parse
+
+_COMMENT = r"//[^\n\r]*|/\*.*?\*/"
+_HEADER = re.compile(
+    rf"(?:\s|{_COMMENT})*+(?:(?P<package>package\s[\w.\s]+;)|(?P<import>import\s[\w.*\s]+;))", re.S
+)
+_JAVA_PIECE = re.compile(
+    rf"""("(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|(?:[ \t\r\n]|{_COMMENT})++""", re.S
+)
+_SEPARATORS = "(){}[];,"
+
+
+def placed(bug: Bug, candidate: str) -> str:
+    """The text of the bug's file with the candidate in the place of the buggy code."""
+    candidate = candidate.encode(errors="replace").decode().removeprefix("\ufeff")
+    candidate += "" if candidate.endswith("\n") else "\n"
+    if bug.path.endswith(".java") and len(candidate) <= MAX_PARSED_LENGTH:
+        return _in_java(bug, candidate)
+    if bug.path.endswith(".py") and _indent(candidate) != _indent(bug.buggy):
+        candidate = textwrap.indent(textwrap.dedent(candidate), _indent(bug.buggy))
+    return bug.before + candidate + bug.after
+
+
+def essence(bug: Bug, text: str) -> str:
+    """Equal only for files that must behave alike: in Java, spacing and comments do not count."""
+    # An escape can end a comment, a text block keeps its spacing, and a project may check style.
+    if bug.runner not in ("junit", "main") or "\\u" in text or '"""' in text:
+        return text
+
+    def kept(found: re.Match[str]) -> str:
+        around = text[max(found.start() - 1, 0)] + text[found.end() : found.end() + 1]
+        return found[1] or ("" if any(each in _SEPARATORS for each in around) else " ")
+
+    return _JAVA_PIECE.sub(kept, text) if len(text) <= MAX_PARSED_LENGTH else text
+
+
+def _indent(code: str) -> str:
+    first = next((line for line in code.splitlines() if line.strip()), "")
+    return first[: len(first) - len(first.lstrip())]
+
+
+def _in_java(bug: Bug, candidate: str) -> str:
+    _, imports, code = _split(candidate)
+    original = bug.before + bug.buggy + bug.after
+    package, own_imports, body = _split(original)
+    name = re.escape(bug.path.rpartition("/")[2].removesuffix(".java"))
+    declares = re.compile(rf"(?m)^[ \t]*(?:(?:public|final|abstract)\s+)*class\s+{name}\b")
+    if declares.search(code):
+        body = code
+    elif declares.search(bug.buggy):  # the input is the whole class, and this is a part of it
+        start, _, end = body.rpartition("}")
+        body = f"{_without(start + '}' + end, code).rpartition('}')[0]}{code}}}{end}"
+    else:
+        mark = "/*\0*/"
+        rest = _without(_split(bug.before + mark + bug.after)[2], code, least=2)
+        if not imports and rest == _split(bug.before + mark + bug.after)[2]:
+            return bug.before + code + bug.after
+        body = rest.replace(mark, code)
+    return "\n".join([*package, *dict.fromkeys([*own_imports, *imports]), body])
+
+
+def _split(code: str) -> tuple[list[str], list[str], str]:
+    """The package line, the imports, and all that follows them."""
+    package, imports, position = list[str](), list[str](), 0
+    while found := _HEADER.match(code, position):
+        (package if found["package"] else imports).append(found["package"] or found["import"])
+        position = found.end()
+    return package, imports, code[position:]
+
+
+def _without(body: str, members: str, least: int = 1) -> str:
+    """A class without the methods that `members` defines again, if it has `least` or more."""
+    brought = {signature for signature, _ in _methods(f"class C {{{members}}}")}
+    if len(brought) < least:
+        return body
+    source = body.encode()
+    for signature, node in reversed(list(_methods(body))):
+        if signature in brought:
+            source = source[: node.start_byte] + source[node.end_byte :]
+    return source.decode()
+
+
+def _methods(code: str) -> Iterator[tuple[tuple[bytes, ...], Node]]:
+    """The methods of the top-level classes, each with its name and its parameters' types."""
+    for declaration in parse(code, new_parser("java")).named_children:
+        body = declaration.child_by_field_name("body")
+        for member in body.named_children if body else ():
+            parameters = member.child_by_field_name("parameters")
+            if member.type == "method_declaration" and parameters:
+                types = [each.child_by_field_name("type") for each in parameters.named_children]
+                parts = [member.child_by_field_name("name"), *types]
+                yield tuple(b"".join((p.text or b"").split()) for p in parts if p), member

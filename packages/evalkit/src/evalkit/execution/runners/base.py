@@ -1,0 +1,90 @@
+"""What all runners have in common."""
+
+import tempfile
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from evalkit.execution.bugs import Bug
+from evalkit.execution.confinement import Confinement, Place
+from evalkit.execution.outcomes import FAILS, TIMEOUT, Outcome, out_of_patience, out_of_time
+from evalkit.execution.processes import Bounds, Ended, Stopped, Worker
+from evalkit.execution.settings import ExecutionSettings
+
+ENDED_EARLY = "The program ended before its tests did."
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: ExecutionSettings
+    confinement: Confinement
+    scratch: Path
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+
+class Runner(Protocol):
+    def run(self, bug: Bug, text: str, seconds: float) -> Outcome:
+        """Run the bug's tests with `text` as its file."""
+
+    def close(self) -> None: ...
+
+
+class Toolchain(Protocol):
+    def version(self, bug: Bug) -> str:
+        """All that decides this bug's verdicts beside its tests and the limits."""
+
+    def runner(self) -> Runner: ...
+
+
+class Warm:
+    """A worker that is started when it is needed, and again after it was discarded."""
+
+    def __init__(self, context: Context, command: Sequence[str], place: Place) -> None:
+        self._context, self._command, self._place = context, command, place
+        self._worker: Worker | None = None
+
+    def ask(self, fields: Sequence[str | bytes], seconds: float) -> list[bytes]:
+        """Raises `Ended` only if a new worker ends too: the first may have been killed."""
+        try:
+            return self._ask(fields, seconds)
+        except Ended:
+            return self._ask(fields, seconds)
+
+    def test(self, fields: Sequence[str | bytes], seconds: float) -> Outcome:
+        """Ask for a run of tests. The answer's last field says whether the worker can go on."""
+        try:
+            answer = [each.decode(errors="replace") for each in self.ask(fields, seconds)]
+        except Stopped as stopped:
+            return stopped.outcome
+        except Ended:
+            return Outcome(FAILS, ENDED_EARLY)
+        verdict, message, passed, used, state = answer
+        if state != "clean":
+            self.close()
+        if verdict == TIMEOUT:
+            return out_of_patience() if message == "wall" else out_of_time(seconds)
+        return Outcome(verdict, message, f"{passed} passed", float(used))
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.stop()
+        self._worker = None
+
+    def _ask(self, fields: Sequence[str | bytes], seconds: float) -> list[bytes]:
+        context = self._context
+        if not self._worker:
+            worker = Worker(context.confinement, self._command, self._place, context.cancelled)
+            self._worker = worker
+            worker.greet()
+        # The worker has a limit of its own on memory, and needs some for itself.
+        bounds = Bounds(seconds, 2 * context.settings.memory_mb + 512)
+        try:
+            return self._worker.ask(fields, bounds)
+        except (Ended, Stopped):
+            self.close()
+            raise

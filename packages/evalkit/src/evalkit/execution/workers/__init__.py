@@ -1,0 +1,1 @@
+"""Programs that run inside the confinement. They are copied there, and never imported here."""
