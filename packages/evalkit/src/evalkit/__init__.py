@@ -1,6 +1,9 @@
 """Metrics, paired comparisons and trivial baselines for models of code."""
 
 from evalkit.errors import EvalError
+from evalkit.execution.bench import execution_toolchains
+from evalkit.execution.judging import Execution, execute
+from evalkit.execution.settings import ExecutionSettings
 from evalkit.metrics.metric import Metric
 from evalkit.metrics.table import check_metric, find_metric, metric_version
 from evalkit.reading import read_predictions, read_references, stream_references
@@ -20,6 +23,8 @@ __all__ = [
     "Comparison",
     "EvalError",
     "Example",
+    "Execution",
+    "ExecutionSettings",
     "Metric",
     "PairedTest",
     "Prediction",
@@ -31,6 +36,8 @@ __all__ = [
     "check_metric",
     "compare",
     "default_metrics",
+    "execute",
+    "execution_toolchains",
     "find_metric",
     "interval",
     "mcnemar",

@@ -23,6 +23,7 @@ class Example(TypedDict):
 class Output(TypedDict):
     value: str | float | None  # None where the sample gave no answer
     score: NotRequired[float]
+    verdict: NotRequired[str]  # of its tests, once they have been run
 
 
 class Prediction(TypedDict):

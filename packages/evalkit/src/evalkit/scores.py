@@ -142,10 +142,13 @@ def score(
     given = join(given, wanted)
     for prediction in given:
         check_outputs(prediction)
+    counts = chosen.count(list(map(place_unanswered, given)), wanted, **arguments)
+    if counts.left_out:
+        wanted = [row for row in wanted if str(row["id"]) not in counts.left_out]
     return Score(
         name,
         tuple([str(row["id"]) for row in wanted]),
-        _counts=chosen.count(list(map(place_unanswered, given)), wanted, **arguments),
+        _counts=counts,
         _targets=tuple([str(row.get("target", "")) for row in wanted]),
         _version=chosen.version,
     )

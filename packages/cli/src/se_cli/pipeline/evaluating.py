@@ -118,7 +118,9 @@ def evaluate(
             name: scoring.measure([scores[path] for path in own]) for name, own in systems.items()
         }
         warnings += [(name, w) for name, each in measured[metric].items() for w in each.warnings]
-        beside[metric] = dict(_alike(scoring, trivial, scores[files[0]], notify))
+        # Scoring runs no tests, so the baselines have no verdicts.
+        able = {} if evalkit.find_metric(metric).reads_verdicts else trivial
+        beside[metric] = dict(_alike(scoring, able, scores[files[0]], notify))
     progress("Scoring", total, total)
     for warning in attributed(warnings):
         notify(warning)

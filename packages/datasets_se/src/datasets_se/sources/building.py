@@ -24,6 +24,7 @@ from datasets_se.sources.provenance import count_notes, origin_of
 from datasets_se.sources.readers import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
 from datasets_se.sources.readers.upstream import Rows, Upstream
 from datasets_se.sources.source import Source
+from datasets_se.sources.tested import humanevalfix, programs
 from datasets_se.tasks import TASKS, task_named
 
 _READERS: dict[str, Callable[[Upstream], Rows]] = {
@@ -35,10 +36,14 @@ _READERS: dict[str, Callable[[Upstream], Rows]] = {
     "defects4j": bugs.defects4j,
     "devign": codexglue.devign,
     "funcom": funcom.funcom,
+    "humaneval-java": programs.humaneval_java,
+    "humanevalfix": humanevalfix.humanevalfix,
     "manysstubs4j": bugs.manysstubs4j,
     "patch-hunks": bugs.patch_hunks,
     "patches": bugs.patches,
     "quixbugs": bugs.quixbugs,
+    "quixbugs-java": programs.quixbugs_java,
+    "quixbugs-python": programs.quixbugs_python,
     "table": own.own,
     "vrepair": vulnerabilities.vrepair,
     "vulrepair": vulnerabilities.vulrepair,

@@ -59,7 +59,9 @@ def bench_for(bugs: Sequence[Bug], settings: ExecutionSettings) -> Iterator[Benc
             bench.close()
 
 
-def toolchains(references: Iterable[Row], settings: ExecutionSettings | None = None) -> list[str]:
+def execution_toolchains(
+    references: Iterable[Row], settings: ExecutionSettings | None = None
+) -> list[str]:
     """The versions of what would run these examples' tests. Raises if a piece is missing."""
     bugs = [bug_of(example) for example in references]
     with bench_for(bugs, settings or ExecutionSettings()) as bench:

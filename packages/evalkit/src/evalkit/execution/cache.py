@@ -1,7 +1,6 @@
 """Single outcomes, each in a file that is named by a hash of all that decides it."""
 
 import json
-import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,4 +27,4 @@ class Cache:
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / f"{secrets.token_hex(16)}.partial"
         partial.write_text(json.dumps(vars(outcome)), encoding="utf-8")
-        os.replace(partial, self.folder / f"{key}.json")
+        partial.replace(self.folder / f"{key}.json")

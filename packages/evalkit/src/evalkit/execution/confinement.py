@@ -120,7 +120,7 @@ def _bubblewrap_options(place: Place) -> list[str]:
     of_etc = [path for pattern in _OF_ETC for path in Path("/etc").glob(pattern)]
     for path in (*map(Path, _SYSTEM), *of_etc):
         if path.is_symlink() and path.parent == Path("/"):
-            options += ["--symlink", os.readlink(path), str(path)]
+            options += ["--symlink", str(path.readlink()), str(path)]
         else:
             options += ["--ro-bind-try", str(path), str(path)]
     for path in place.reads:

@@ -18,9 +18,6 @@ from evalkit.execution.placing import essence, placed
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.records import Row, as_text, by_id, check_outputs, listing, place_unanswered
 
-# Raise it whenever a change can alter a verdict. It is part of the key of each cached one.
-VERSION = 1
-
 _REFERENCE_SECONDS = {"commands": 3600.0}
 _USUAL_REFERENCE_SECONDS = 120.0
 _NO_ANSWER = Outcome(UNCOMPILABLE, "The sample gave no code.")
@@ -44,6 +41,17 @@ class Execution:
     def counts(self) -> dict[str, int]:
         found = Counter(each["verdict"] for row in self.predictions for each in row["outputs"])
         return {verdict: found[verdict] for verdict in VERDICTS}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What to keep beside the verdicts, as plain values."""
+        return {
+            "bugs": len(self.predictions),
+            "verdicts": self.counts,
+            "unjudged": dict(self.unjudged),
+            "toolchains": list(self.toolchains),
+            "confinement": self.confinement,
+        }
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,7 @@ def execute(
                         key = keys[id_, candidate] = judge.key(bug, text)
                         work.setdefault(key, partial(judge.candidate, bug, text, key, terms[id_]))
             outcomes = _all(pool, work, "Running candidates", progress)
+            bench.close()  # a worker would die with its thread, and not be waited for
         finally:
             bench.context.cancelled.set()
             pool.shutdown(cancel_futures=True)
@@ -129,9 +138,8 @@ class _Judge:
         self.ran: set[str] = set()
 
     def key(self, bug: Bug, text: str) -> str:
-        how = [self._bench.version(bug), self._bench.context.confinement.name, self._settings.fresh]
-        what = [bug.tests_hash, bug.fixed, essence(bug, text)]
-        return digest([VERSION, how, self._settings.limits, what])
+        how = [self._bench.version(bug), self._settings.identity]
+        return digest([how, bug.tests_hash, bug.fixed, essence(bug, text)])
 
     def described(self, bug: Bug, terms: _Terms) -> str:
         limits = f"{terms.seconds:g} s, {self._settings.memory_mb} MB; " if terms.seconds else ""

@@ -161,9 +161,8 @@ def _family(pid: int) -> Iterator[int]:
     for member in family:
         yield member
         with suppress(OSError):
-            for thread in os.listdir(f"/proc/{member}/task"):
-                children = Path(f"/proc/{member}/task/{thread}/children").read_bytes()
-                family += map(int, children.split())
+            for thread in Path(f"/proc/{member}/task").iterdir():
+                family += map(int, (thread / "children").read_bytes().split())
 
 
 def _checked_usage(pid: int, bounds: Bounds) -> float:

@@ -3,8 +3,13 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from evalkit.errors import EvalError
+from evalkit.execution.bugs import digest
+
+# Raise it whenever a change can alter a verdict. It is part of the key of each stored one.
+VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +33,18 @@ class ExecutionSettings:
             raise EvalError("Choose either a wrapper or running unconfined.", setting="wrapper")
 
     @property
-    def limits(self) -> dict[str, float]:
-        """The settings that decide verdicts, beside the toolchain."""
-        return {name: float(getattr(self, name)) for name in ("min_seconds", "factor", "memory_mb")}
+    def identity(self) -> dict[str, Any]:
+        """What decides verdicts, beside the toolchain. A wrapper may hold a secret, or a path."""
+        return {
+            "version": VERSION,
+            "min_seconds": float(self.min_seconds),
+            "factor": float(self.factor),
+            "memory_mb": self.memory_mb,
+            "java_level": self.java_level,
+            "wrapper_sha256": self.wrapper and digest(self.wrapper),
+            "unconfined": self.unconfined,
+            "fresh": self.fresh,
+        }
 
     def seconds_for(self, of_reference: float) -> float:
         return float(max(self.min_seconds, math.ceil(10 * self.factor * of_reference) / 10))

@@ -31,6 +31,7 @@ class Metric:
     kinds: tuple[str, ...] = ("generation",)
     options: tuple[str, ...] = ()
     version: int = 1
+    reads_verdicts: bool = False  # it needs each candidate's tests to have been run
 
     def __post_init__(self) -> None:
         if not _NAME.fullmatch(self.name):

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from evalkit.errors import EvalError
-from evalkit.metrics import codebleu, exact, labels, meteor, overlap, ranks
+from evalkit.metrics import codebleu, exact, labels, meteor, overlap, ranks, verdicts
 from evalkit.metrics.base import Counts
 from evalkit.metrics.metric import Metric
 from evalkit.records import Row, texts
@@ -36,6 +36,10 @@ _BUILT_IN = {
         Metric("codebleu", _of_texts(codebleu.codebleu), options=("language",)),
         Metric("accuracy@K", exact.accuracy_at, options=("language",), version=2),
         Metric("ast-match@K", exact.ast_match_at, options=("language",)),
+        Metric("pass@K", verdicts.pass_at, reads_verdicts=True),
+        Metric("plausible@K", verdicts.plausible_at, reads_verdicts=True),
+        Metric("correct@K", verdicts.correct_at, reads_verdicts=True),
+        Metric("compile-rate", verdicts.compile_rate, reads_verdicts=True),
         *(
             Metric(name, partial(labels.classification, name), ("classification",))
             for name in ("accuracy", "precision", "recall", "f1", "mcc")

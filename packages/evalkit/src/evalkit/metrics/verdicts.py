@@ -68,8 +68,8 @@ def compile_rate(predictions: Sequence[Row], references: Sequence[Row]) -> Count
     def count(judged: Sequence[Row]) -> Counts:
         verdicts = [[_verdict(each, row) for each in row["outputs"]] for row in judged]
         rows = [[len(own) - own.count(UNCOMPILABLE), len(own)] for own in verdicts]
-        kind = "binary" if all(len(own) == 1 for own in verdicts) else "pooled"
-        return Counts(np.array(rows, dtype=np.float64), _share, "variant:all-candidates", kind)  # type: ignore[arg-type]
+        counts = Counts(np.array(rows, dtype=np.float64), _share, "variant:all-candidates")
+        return replace(counts, kind="binary") if all(len(own) == 1 for own in verdicts) else counts
 
     return _of_judged(predictions, count)
 

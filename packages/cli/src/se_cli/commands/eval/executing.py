@@ -50,7 +50,8 @@ def execute(
     wrapper: Wrapper = None,
     unconfined: Unconfined = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Start new processes for each candidate, to cross-check.")
+        bool,
+        typer.Option("--fresh", help="Start new processes for each candidate, to cross-check."),
     ] = False,
     cache: Annotated[bool, typer.Option(help="Keep verdicts in the run store, and reuse.")] = True,
     format: Format = None,

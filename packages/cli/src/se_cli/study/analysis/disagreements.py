@@ -27,8 +27,13 @@ def _of_test_set(
     places = models if len(models) > 1 else places
     first = rows[places[0]]
     metric = first.cell.metrics[0]
-    scores = {place: rows[place].scores[metric][0].per_example for place in places}
-    gaps = [max(column) - min(column) for column in zip(*scores.values(), strict=True)]
+    runs = {place: rows[place].scores[metric][0] for place in places}
+    scores = {p: dict(zip(run.ids, run.per_example, strict=True)) for p, run in runs.items()}
+    # A bug that was left unjudged has no score.
+    columns = (
+        [own[row["id"]] for own in scores.values() if row["id"] in own] for row in first.references
+    )
+    gaps = [max(column) - min(column) if len(column) == len(places) else 0 for column in columns]
     # In code search an output is the id of a candidate, and the code says more.
     is_search = evidence.task(first.row.task).kind == "ranking"
     code = {row["id"]: row["target"] for row in first.references} if is_search else {}
@@ -36,17 +41,18 @@ def _of_test_set(
     differing = (i for i, gap in enumerate(gaps) if gap > 1e-6)
     for i in heapq.nlargest(_PER_TEST_SET, differing, key=gaps.__getitem__):
         example = first.references[i]
-        outputs = {place: rows[place].first_outputs[example["id"]] for place in places}
+        id = example["id"]
+        outputs = {place: rows[place].first_outputs[id] for place in places}
         yield Disagreement(
             task=first.row.task,
             test=first.cell.test,
-            id=example["id"],
+            id=id,
             input=_short(example["input"]),
             target=_short(str(example["target"])),
             in_train=bool(example.get("meta", {}).get("in_train")),
             metric=metric,
             answers=[
-                Answer(row=place, output=_short(code.get(output, output)), score=scores[place][i])
+                Answer(row=place, output=_short(code.get(output, output)), score=scores[place][id])
                 for place, output in outputs.items()
             ],
         )

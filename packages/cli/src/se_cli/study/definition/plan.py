@@ -59,6 +59,11 @@ class Cell:
     candidates: int
     metrics: Sequence[str]
     language: str | None
+    execute: evalkit.ExecutionSettings | None = None
+
+    @property
+    def needs_verdicts(self) -> bool:
+        return any(evalkit.find_metric(metric_at(name, 1)).reads_verdicts for name in self.metrics)
 
     @property
     def task(self) -> str:
@@ -98,6 +103,8 @@ def plan(study: Study) -> list[Cell]:
     rows: dict[tuple[str, str, str], list[Cell]] = {}
     for cell in cells:
         _check_candidates(cell)
+        if cell.needs_verdicts and not (cell.execute or cell.system.files):
+            raise StudyError("metrics: some need the results of tests. Set `execute = true`.")
         rows.setdefault((cell.task, cell.condition.name, cell.model), []).append(cell)
     for (*_, name), own in rows.items():
         runs, kinds = {(cell.seed, cell.fold) for cell in own}, {cell.system.kind for cell in own}
@@ -217,6 +224,7 @@ def _cell(
         candidates=system.candidates or beam,
         metrics=_metrics(experiment),
         language=settings.language,
+        execute=settings.execute.settings if settings.execute else None,
     )
 
 
@@ -232,7 +240,8 @@ def _metrics(experiment: Experiment) -> list[str]:
 
     if settings.select not in ("loss", "last"):
         checked('select (or "loss", or "last")', settings.select)
-    names = settings.metrics or task.default_metrics
+    of_tests = (f"plausible{AT_BEAM}", "compile-rate") if settings.execute else ()
+    names = settings.metrics or (*of_tests, *task.default_metrics)
     return list(dict.fromkeys(checked("metrics", metric) for metric in names))
 
 

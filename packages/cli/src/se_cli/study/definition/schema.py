@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 import datasets_se
+import evalkit
 import models_se
 from se_cli.pipeline import reading
 from se_cli.tasks.task import NAME, Kind, Side
@@ -228,6 +229,32 @@ class Chat(_Table):
     options: ChatOptions = {}
 
 
+class Execute(_Table):
+    """How candidates' tests are run. `execute = true` takes the defaults."""
+
+    min_seconds: PositiveFloat | None = None
+    factor: PositiveFloat | None = None
+    memory_mb: PositiveInt | None = None
+    java_level: PositiveInt | None = None
+    junit: Location | None = None
+    wrapper: str | None = None
+    unconfined: bool = False
+    fresh: bool = False
+
+    @property
+    def settings(self) -> evalkit.ExecutionSettings:
+        return evalkit.ExecutionSettings(**self.model_dump(exclude_none=True))
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        _ = self.settings
+        return self
+
+
+def _switched(value: object) -> object:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 class Layer(_Table):
     """Settings that override those of the layers before: a preset, a file, a `when`, the flags."""
 
@@ -252,6 +279,7 @@ class Layer(_Table):
     select: str = "loss"
     decoding: Decoding = {}
 
+    execute: Annotated[Execute | None, BeforeValidator(_switched)] = None
     metrics: Names = []
     language: Language | None = None
     whole_functions: bool = False

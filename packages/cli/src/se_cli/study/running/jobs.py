@@ -8,10 +8,11 @@ import models_se
 from se_cli.pipeline.systems.system import Progress
 from se_cli.study.running.compute import Compute, Failures, Job, Runner, in_processes, runner
 from se_cli.study.running.stages import Predicting, Profiling, Training
+from se_cli.study.running.verdicts import Judging
 from se_cli.study.running.work import Work
 from se_cli.study.store import Store
 
-Stage = Training | Predicting | Profiling
+Stage = Training | Predicting | Profiling | Judging
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,23 @@ def make_missing(
             run(run_jobs, "Timings", timings)
     else:
         run(one_by_one, "Timings", timings)
+    return failures
+
+
+def run_tests(
+    stages: Sequence[Judging], store: Store, compute: Compute, progress: Progress
+) -> Failures:
+    """One stage keeps all of a machine's cores busy, so only a cluster runs several at once."""
+    failures: Failures = {}
+    if not stages:
+        return failures
+    where = compute if compute.cluster else Compute()
+    with runner(
+        where, small_models=False, on_gpus=False, logs=store.logs, progress=progress
+    ) as run:
+        for done, failed in enumerate(run([_Job(store, [stage]) for stage in stages]), 1):
+            failures.update(failed)
+            progress("Tests", done, len(stages))
     return failures
 
 

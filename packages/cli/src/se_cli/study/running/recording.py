@@ -12,6 +12,7 @@ from se_cli.study.running.compute import Failures
 from se_cli.study.running.data import is_unverified
 from se_cli.study.running.jobs import failure_of
 from se_cli.study.running.references import REFERENCES, Prepared, References, prepared
+from se_cli.study.running.verdicts import Judges
 from se_cli.study.running.work import Work
 from se_cli.study.store import Key, Store
 
@@ -21,6 +22,7 @@ class Recorder:
     store: Store
     models: Mapping[str, models_se.ModelInfo]
     failures: Failures
+    judges: Judges
 
     def cells(
         self, works: Sequence[Work], references: Sequence[References]
@@ -28,10 +30,26 @@ class Recorder:
         with_baselines = set()
         for work, shared in zip(works, references, strict=True):
             cell = self._cell(work, shared)
-            yield cell
+            yield self._judged(cell, work, shared)
+            # With verdicts from files alone, the baselines have none.
+            if work.cell.needs_verdicts and not work.cell.execute:
+                continue
             if shared.key.id not in with_baselines:
                 with_baselines.add(shared.key.id)
-                yield from self._baselines(cell, work, shared)
+                for baseline in self._baselines(cell, work, shared):
+                    yield self._judged(baseline, work, shared)
+
+    def _judged(self, cell: CellEvidence, work: Work, shared: References) -> CellEvidence:
+        """The cell with the verdicts of its tests, where the study runs them."""
+        file = cell.predictions and self.store.root / cell.predictions
+        if not file or not (stage := self.judges.of(cell.model, file, work, shared)):
+            return cell
+        if not self.store.has(stage.key):
+            error = self.failures.get(stage.key.id, "Its tests were not run.")
+            return cell.model_copy(update={"predictions": None, "error": error})
+        provenance = {**cell.provenance, "verdicts": self._use(stage.key)}
+        judged = self._relative(stage.file(self.store))
+        return cell.model_copy(update={"predictions": judged, "provenance": provenance})
 
     def _relative(self, path: Path) -> Path:
         return path.relative_to(self.store.root)

@@ -23,10 +23,11 @@ from se_cli.study.definition.loading import Study
 from se_cli.study.definition.plan import Cell, plan
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
-from se_cli.study.running.jobs import make_missing
+from se_cli.study.running.jobs import make_missing, run_tests
 from se_cli.study.running.preflight import check_needs
 from se_cli.study.running.recording import Recorder
 from se_cli.study.running.references import REFERENCES, References, prepared
+from se_cli.study.running.verdicts import Judges, as_if_judged
 from se_cli.study.running.work import Work, bind, shared_references
 from se_cli.study.store import Key, Store, code_of
 from se_cli.study.store.machine import gpus, hardware
@@ -52,19 +53,21 @@ def run_study(
         works, models = bound_cells(study, cells, store, compute, progress)
         references = shared_references(works)
         _try_scoring(works, references, store)
+        judges = Judges(store, works, references)
 
         small = all(info.checkpoint is None for info in models.values())
         on_gpus = _announce_device(study, works, store, compute, notify)
         failures = make_missing(
             works, store, compute, small_models=small, on_gpus=on_gpus, progress=progress
         )
+        failures |= run_tests(judges.missing(), store, compute, progress)
         evidence = Evidence(
             title=study.title,
             preset=study.preset,
             real_study=study.real_study,
             slices={each.task: each.settings.slices for each in study.experiments},
             axis=study.experiments[0].settings.axis,
-            cells=list(Recorder(store, models, failures).cells(works, references)),
+            cells=list(Recorder(store, models, failures, judges).cells(works, references)),
             tasks={each.task: TaskFacts.of(each.definition) for each in study.experiments},
             method=METHOD,
             test=study.test,
@@ -121,12 +124,13 @@ def _try_scoring(works: Sequence[Work], references: Sequence[References], store:
         for metric in (metric_at(name, cell.candidates) for name in cell.metrics):
             if (shared.key.id, metric) not in tried:
                 tried.add((shared.key.id, metric))
-                scoring.score(right_answers(task, first), metric)
+                scoring.score(as_if_judged(right_answers(task, first), anew=True), metric)
         for file in cell.system.files:
             try:
                 raw = work.predictions.make(store, no_progress)
                 ready = prepared(store, raw, shared, work.language)
                 own = [row for row in read_rows(ready.file) if row["id"] == first[0]["id"]]
+                own = as_if_judged(own, anew=bool(cell.execute))
                 width = min(cell.candidates, ready.candidates or 1)
                 for metric in cell.metrics:
                     scoring.score(own, metric_at(metric, width))

@@ -1,5 +1,7 @@
 """Runs each request's tests in a fork of itself. It needs only the standard library."""
 
+# ruff: noqa: PTH (after a fork, each page that pathlib touches has to be copied)
+
 import base64
 import contextlib
 import ctypes

@@ -4,11 +4,11 @@ A test that needs more fails on the fixed program too, which leaves its bug unju
 """
 
 import itertools
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -59,8 +59,8 @@ def raises(expected: type[BaseException]) -> Iterator[None]:
 def collect(path: str, source: str) -> Iterator[tuple[str, Test]]:
     """Each test function's name and call, once for each of its cases."""
     sys.modules["pytest"] = sys.modules[__name__]
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
-    names: dict[str, Any] = {"__name__": "tests", "__file__": os.path.abspath(path)}
+    sys.path.insert(0, str(Path(path).absolute().parent))
+    names: dict[str, Any] = {"__name__": "tests", "__file__": str(Path(path).absolute())}
     exec(compile(source, path, "exec"), names)
     for name, test in list(names.items()):
         if name.startswith("Test"):
