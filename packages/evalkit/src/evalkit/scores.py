@@ -94,6 +94,8 @@ class Score:
         if len(self.ids) == 1:
             return 100 * self._counts.lowest, 100.0
         low, high = interval_of_run(self._by_id(), _INTERVAL_RESAMPLES, seed)
+        if self._counts.is_share and math.isclose(low, high):
+            return wilson(self.value / 100, len(self.ids))
         return max(low, 100 * self._counts.lowest), min(high, 100.0)
 
     def __repr__(self) -> str:

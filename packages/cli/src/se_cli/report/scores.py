@@ -81,6 +81,7 @@ def _entries(results: Evaluation) -> tuple[Entries, Entries]:
 def _entry(measured: Measured, slices: Sequence[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "value": measured.value,
+        "n": len(measured.runs[0].ids),
         "signature": measured.runs[0].signature,
         "interval": measured.interval,
         "warnings": measured.warnings,
@@ -121,6 +122,9 @@ def _tables(results: Evaluation, systems: Entries, baselines: Entries) -> list[T
         if "parts" in entry
     ]
     notes += ["Clean leaves out the examples that also occur in training data."] * cleaned
+    total = len(results.references)
+    fewer = dict.fromkeys(entry["n"] for _, _, entry in cells if entry["n"] < total)
+    notes += [f"Test results are out of {n:,} judged bugs, of {total:,}." for n in fewer]
     notes += dict.fromkeys(entry["signature"] for _, _, entry in cells)
     title = f"{results.task.name.capitalize()}, {len(results.references):,} examples"
     further = ["seeds", "sd"] * seeded + ["clean"] * cleaned

@@ -28,6 +28,7 @@ class Counts:
     parts: Callable[[Floats], dict[str, Floats]] | None = None
     example_formula: Formula | None = None  # where `formula` says nothing about one example
     lowest: float = 0.0
+    is_share: bool = False  # of each example's samples
     left_out: frozenset[str] = frozenset()  # the ids of examples that have no row
 
 

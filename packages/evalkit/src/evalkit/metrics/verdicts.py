@@ -95,6 +95,7 @@ def _of_judged(predictions: Sequence[Row], count: Callable[[Sequence[Row]], Coun
         raise EvalError("Every bug is unjudged. The outputs' messages say why.")
     unjudged = frozenset(left_out)
     counts = count([{"outputs": [], **r} for r in predictions if str(r["id"]) not in unjudged])
+    counts = replace(counts, is_share=True)
     if not left_out:
         return counts
     note = (

@@ -48,7 +48,7 @@ def numeric_tables(outcome: Outcome) -> Iterator[Table]:
         [
             [
                 *(row.task, row.condition, row.model, cell.kind, cell.train, cell.test),
-                *(row.n, row.leaked, row.seeds),
+                *(m.n or row.n, row.leaked, row.seeds),
                 *(m.metric, m.value, *m.interval, m.spread, m.clean, m.signature),
             ]
             for row in rows

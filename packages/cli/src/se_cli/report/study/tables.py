@@ -108,6 +108,8 @@ def score_table(view: TaskView) -> Table:
             columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
 
     notes = [*data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
+    judged = {(m.n, row.n): None for row in measured for m in row.measures.values() if m.n}
+    notes += [f"Test results are out of {n:,} judged bugs, of {total:,}." for n, total in judged]
     if not any(row.is_baseline for row in view.rows):
         notes.append("No trivial baseline is shown: they need the inputs or training examples.")
     if seeds := sorted({row.seeds for row in measured} - {1}):

@@ -24,6 +24,7 @@ class Measure(Record):
     spread: float | None  # the standard deviation over seeds
     clean: float | None  # on the examples that occur in no training set, if some do
     signature: str
+    n: int | None = None  # the bugs that were judged, where some were not
 
 
 class Part(Record):

@@ -175,6 +175,7 @@ def _measure(measured: Measured) -> Measure:
         spread=measured.spread,
         clean=measured.clean,
         signature=measured.runs[0].signature,
+        n=n if (n := len(measured.runs[0].ids)) < len(measured.scoring.references) else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Runs each request's tests in a fork of itself. It needs only the standard library."""
 
-# ruff: noqa: PTH (after a fork, each page that pathlib touches has to be copied)
+# After a fork, each page of memory that pathlib touches has to be copied.
+# ruff: noqa: PTH103, PTH106, PTH109, PTH116, PTH120, PTH123, PTH208
 
 import base64
 import contextlib
