@@ -126,3 +126,9 @@ def files_of(info: ModelInfo, *, weights: bool = True) -> Path:
     """The checkpoint's folder on this machine, downloaded if need be."""
     assert info.checkpoint is not None and info.revision is not None
     return hub.fetch(info.checkpoint, info.revision, weights=weights)
+
+
+def settings_of(info: ModelInfo) -> tuple[Path, str]:
+    """The folder with its template or pooling but perhaps no weights, and a revision of it all."""
+    assert info.checkpoint is not None and info.revision is not None
+    return hub.fetch_settings(info.checkpoint, info.revision)

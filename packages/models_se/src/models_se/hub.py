@@ -21,6 +21,9 @@ _TOKENIZERS = (
 )
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _WEIGHT_STEMS = ("model", "pytorch_model")
+# All but the weights: the tokenizer, the chat template, and an embedding model's further layers.
+_SETTINGS = ("*.json", "*.txt", "*.model", "*.py", "*.jinja", "*_Dense/*")
+_OTHER_RUNTIMES = ("onnx/*", "openvino/*", "original/*", "runs/*")
 _SECONDS_TO_ANSWER = 20
 
 
@@ -76,6 +79,29 @@ def fetch(checkpoint: str, revision: str, *, weights: bool = True) -> Path:
         names = [name for name in names if weights or not _is_weights(name)]
         paths = [hf_hub_download(checkpoint, name, revision=revision) for name in names]
     return Path(paths[0]).parent
+
+
+def fetch_settings(checkpoint: str, revision: str) -> tuple[Path, str]:
+    """A folder with all that says how to use the model as it is, and a revision that covers it."""
+    folder = Path(checkpoint).expanduser()
+    if folder.is_dir():
+        digest = hashlib.sha256(revision.encode())
+        for pattern in ("*.jinja", "[0-9]_*/*"):
+            for path in sorted(filter(Path.is_file, folder.glob(pattern))):
+                digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
+        return folder, digest.hexdigest()
+    with _asking_for(checkpoint):
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+        with disable_progress_bars():
+            snapshot = snapshot_download(
+                checkpoint,
+                revision=revision,
+                allow_patterns=list(_SETTINGS),
+                ignore_patterns=list(_OTHER_RUNTIMES),
+            )
+    return Path(snapshot), revision
 
 
 def hash_folder(folder: Path) -> str:
@@ -148,7 +174,7 @@ def weight_files(folder: Path) -> list[Path]:
         if (folder / name).exists():
             return [folder / name]
         if (index := folder / f"{name}.index.json").exists():
-            shards = set(_read_json(index).get("weight_map", {}).values())
+            shards = set(read_json(index).get("weight_map", {}).values())
             return [folder / shard for shard in sorted(shards)]
     return [folder / _WEIGHTS[0]]
 
@@ -175,10 +201,10 @@ def _check_folder(folder: Path) -> Mapping[str, Any]:
 
 
 def _config(folder: Path) -> Mapping[str, Any]:
-    return _read_json(folder / "config.json")
+    return read_json(folder / "config.json")
 
 
-def _read_json(path: Path) -> Mapping[str, Any]:
+def read_json(path: Path) -> Mapping[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:

@@ -47,6 +47,14 @@ def bytes_per_example(
     return reading + cached * cached_per_token * number + scores
 
 
+def bytes_per_reply(network: Network, length: int, steps: int, *, read_alone: bool) -> int:
+    """A high estimate for an instruction model. Prompts that are `read_alone` need no more."""
+    if not read_alone:
+        vocabulary = network.get_submodule("backbone").config.vocab_size  # type: ignore[union-attr]
+        return bytes_per_example(network, int(vocabulary), 1, length, steps)
+    return (length + steps) * _sizes(network)[2] * next(network.parameters()).element_size()
+
+
 def _sizes(network: Any) -> tuple[int, int, int]:
     """The width, the heads, and how many numbers the decoder keeps for each token."""
     if not hasattr(network, "backbone"):

@@ -26,8 +26,9 @@ def read_tokenizer(
     prefix_mode: bool,
     trust_remote_code: bool,
 ) -> tuple[Tokenizer, Frame]:
-    with opening(folder):
-        wrapper = _wrapper(folder, trust_remote_code)
+    wrapper = open_tokenizer(folder, trust_remote_code)
+    if not hasattr(wrapper, "backend_tokenizer"):
+        raise ModelError(f"The tokenizer in {folder} has no form for the tokenizers library.")
     tokenizer = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
     tokenizer.no_padding()
     if len(tokenizer.get_vocab(with_added_tokens=False)) <= len(wrapper.all_special_tokens):
@@ -59,6 +60,12 @@ def read_tokenizer(
     return tokenizer, Frame(pad, start, end, before, after)
 
 
+def open_tokenizer(folder: Path, trust_remote_code: bool) -> Any:
+    """In transformers' form, which has the chat template."""
+    with opening(folder):
+        return _wrapper(folder, trust_remote_code)
+
+
 def _wrapper(folder: Path, trust_remote_code: bool) -> Any:
     special = _plain_special_tokens(folder)
     wrapper = transformers.AutoTokenizer.from_pretrained(
@@ -67,7 +74,7 @@ def _wrapper(folder: Path, trust_remote_code: bool) -> Any:
     if isinstance(wrapper, transformers.PLBartTokenizer):
         return sentence_pieces.converted(wrapper)
     if not hasattr(wrapper, "backend_tokenizer"):
-        raise ValueError("its tokenizer has no form for the tokenizers library")
+        return wrapper
     # Some releases put Llama's way of splitting text in place of the file's, as for DeepSeek-Coder.
     if not _keeps_spaces(wrapper) and (folder / "tokenizer.json").exists():
         as_saved = transformers.PreTrainedTokenizerFast.from_pretrained(folder, **special)

@@ -1,0 +1,1 @@
+"""What predicts: fine-tuned, prompted and embedding models."""

@@ -1,0 +1,119 @@
+"""An embedding model, with its own pooling, prefixes, length and normalisation."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from models_se import catalogue, hub
+from models_se.errors import ModelError, ModelRunError
+from models_se.hardware import Wanted, choose_device
+from models_se.tasks import Progress, no_progress
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_AT_ONCE = {"cpu": (64, 8_000), "cuda": (512, 200_000)}  # texts, and their characters
+_LONGEST_TOKEN = 8  # characters, on average over a text
+
+
+class LocalEmbedder:
+    """A model by Hugging Face name or folder. Its weights are read when first needed.
+
+    A prefix left at None is the model's own, and stands in `query_prefix` or `document_prefix`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        device: Wanted = "auto",
+        query_prefix: str | None = None,
+        document_prefix: str | None = None,
+        trust_remote_code: bool = False,
+    ) -> None:
+        self.name, self._device, self._trust_remote_code = name, device, trust_remote_code
+        self._info = catalogue.describe(name)
+        if self._info.checkpoint is None:
+            raise ModelError(f"{name} has no weights until it is trained. Name an embedding model.")
+        folder, self.revision = catalogue.settings_of(self._info)
+        if not (folder / "modules.json").exists():
+            raise ModelError(
+                f"{name} does not say how it pools its tokens: it has no modules.json. Name a "
+                "model in the layout of sentence-transformers, or fine-tune this one for search."
+            )
+        query, document = _own_prefixes(self._info.checkpoint, folder)
+        self.query_prefix = query if query_prefix is None else query_prefix
+        self.document_prefix = document if document_prefix is None else document_prefix
+
+    def embed(
+        self, texts: Sequence[str], *, as_queries: bool, progress: Progress | None = None
+    ) -> "np.ndarray":
+        """A row of float32 for each text. Equal texts get the very same one, so that they tie."""
+        import numpy as np
+
+        from models_se.devices import is_out_of_memory
+
+        model, progress = self._model, progress or no_progress
+        encode = model.encode_query if as_queries else model.encode_document
+        prefix = self.query_prefix if as_queries else self.document_prefix
+        label = "Reading queries" if as_queries else "Reading candidates"
+        # The longest come first, so that a lack of memory shows at once.
+        order = sorted(dict.fromkeys(texts), key=len, reverse=True)
+        most, characters = _AT_ONCE[model.device.type]
+        vectors: dict[str, np.ndarray] = {}
+        while (done := len(vectors)) < len(order):
+            length = min(len(order[done]), _LONGEST_TOKEN * (model.max_seq_length or characters))
+            batch = order[done : done + max(1, min(most, characters // (length + 1)))]
+            try:
+                found = encode(batch, prompt=prefix, batch_size=len(batch), show_progress_bar=False)
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise ModelRunError(
+                        "Out of memory on a single text. Use a smaller model or a larger device."
+                    ) from error
+                most = len(batch) // 2
+                continue
+            if not np.isfinite(found).all():
+                raise ModelRunError(f"The vectors of {self.name} are not numbers. Fetch it again.")
+            vectors.update(zip(batch, found, strict=True))
+            progress(label, len(vectors), len(order))
+        rows = np.array([vectors[text] for text in texts], dtype=np.float32)
+        return rows if order else rows.reshape(0, model.get_embedding_dimension())
+
+    @cached_property
+    def _model(self) -> Any:
+        import torch
+        from sentence_transformers import SentenceTransformer
+
+        from models_se.backbones.opening import opening
+
+        kind, folder = choose_device(self._device).kind, catalogue.files_of(self._info)
+        with opening(folder):
+            return SentenceTransformer(
+                str(folder),
+                device=kind,
+                trust_remote_code=self._trust_remote_code,
+                model_kwargs={"dtype": torch.float32},
+            )
+
+
+def _own_prefixes(checkpoint: str, folder: Path) -> tuple[str, str]:
+    path = folder / "config_sentence_transformers.json"
+    settings = hub.read_json(path) if path.exists() else {}
+    prompts: Mapping[str, str] = settings.get("prompts") or {}
+    if not any(prompts.values()):
+        table = resources.files(__package__).joinpath("prefixes.toml").read_text(encoding="utf-8")
+        name = checkpoint.lower()
+        prompts = next((p for key, p in tomllib.loads(table).items() if fnmatchcase(name, key)), {})
+
+    def first(*names: str) -> str:
+        usual = prompts.get(settings.get("default_prompt_name") or "") or ""
+        return next((prompts[name] for name in names if prompts.get(name)), usual)
+
+    return first("query"), first("document", "passage", "corpus")
