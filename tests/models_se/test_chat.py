@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from models_se import ChatSettings, chat
 from models_se.errors import ModelError
-from models_se.prompting import ChatSettings, chat
 from tests.models_se.chat_server import ChatServer, completion, failure
 
 EXAMPLES = [{"id": str(n), "input": f"int f{n} ( ) ;", "target": "SECRET"} for n in range(3)]
@@ -188,7 +188,7 @@ EDIT = {"id": "e", "input": "CWE-20 a ;", "target": "<S2SV_ModStart> a b"}
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ({"task": "code-search"}, "cannot run code-search"),
+        ({"task": "code-search", "samples": 2}, "one order for each query"),
         ({"task": "poetry"}, "can run summarization, bug-fixing"),
         ({"examples": EXAMPLES * 2}, "id 0 occurs 2 times"),
         ({"examples": [*EXAMPLES, {"id": "9"}]}, "number 4 needs"),
@@ -211,7 +211,7 @@ def test_bad_input_is_refused_before_any_request(server, call, message):
 
 
 def test_importing_loads_neither_torch_nor_requests():
-    script = "import sys, models_se.prompting; print({'torch', 'requests'} & set(sys.modules))"
+    script = "import sys, models_se; print({'torch', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 

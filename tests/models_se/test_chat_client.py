@@ -6,8 +6,9 @@ import threading
 
 import pytest
 
+from models_se import ChatSettings, chat
 from models_se.errors import ModelError
-from models_se.prompting import ChatSettings, chat, client
+from models_se.systems import endpoint as client
 from tests.models_se.chat_server import ChatServer, Response, completion, failure
 
 KEY = "sk-made-up-0123456789"
@@ -61,9 +62,9 @@ def test_passing_trouble_is_retried_a_bounded_number_of_times(server, trouble):
 def test_pauses_grow_and_follow_retry_after(server, monkeypatch):
     asked = [{}, {}, {"Retry-After": "7"}, {"Retry-After": "86400"}]
     server.answer = lambda r: failure(429, "wait", asked[r.number]) if r.number < 4 else "x"
-    pauses, connection = [], client.Client(ChatSettings(server.endpoint, "m"))
-    monkeypatch.setattr(connection._closed, "wait", pauses.append)
-    assert connection.complete({}).text == "x"
+    pauses, connection = [], client.Endpoint(ChatSettings(server.endpoint, "m"), "chat/completions")
+    monkeypatch.setattr(connection.stopped, "wait", pauses.append)
+    assert connection.post({}).status_code == 200
     assert pauses[0] < pauses[1]
     assert pauses[2:] == [7, client.LONGEST_PAUSE]
 
@@ -84,7 +85,7 @@ def test_a_silent_server_times_out(server):
         (Response(422, {"detail": "bad\x1b\nfield"}), r"\(bad field\)"),
         (Response(307, "", {"Location": "/v1/chat/completions"}), "Redirects are not followed"),
         (Response(200, "<html>Sign in</html>"), "did not send a chat completion"),
-        (Response(200, {"choices": []}), "did not send a chat completion"),
+        (Response(200, {"error": {"code": 402, "message": "no credit"}}), "account's credit"),
     ],
 )
 def test_a_lasting_fault_stops_the_run_at_once(server, response, message):
@@ -187,7 +188,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_reply(server):
     server.answer = lambda request: asked.set() or str(release.wait(60))
     script = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from models_se.prompting import *\n"
+        "from models_se import *\n"
         f"list(chat('bug-fixing', {EXAMPLES}, ChatSettings('{server.endpoint}', 'm')))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process:

@@ -53,17 +53,31 @@ def ask(
     code = _prepared(predictor, question)
     if task.edits and not question.lines:
         notify("No line is marked as vulnerable. Repair models expect that: give --line.")
-    # No candidate has an empty id, so none is taken for this query's answer.
-    examples = [{"id": "", "input": code.input}]
+    examples = [_example(code, question)]
     (prediction,) = predictor.system.predict(
         predictor.request(dataset, examples=examples, pool=pool, progress=progress, notify=notify)
     )
     if prediction.get("truncated"):
         notify(f"The model read only the first {predictor.settings['source_length']} tokens.")
+    for warning in predictor.system.warnings([prediction]):
+        notify(warning)
     outputs = [output for output in prediction["outputs"] if output["value"] is not None]
     if task.kind == "generation" and len(task.code) == 2:
         outputs = _fixes(predictor, code, outputs)
     return code.input, outputs[: question.top]
+
+
+def example_of(predictor: Predictor, question: Question) -> Row:
+    """The source file as the system gets it."""
+    return _example(_prepared(predictor, question), question)
+
+
+def _example(code: _Code, question: Question) -> Row:
+    lines = code.text.split("\n")
+    flawed = [lines[number - 1].strip() for number in question.lines if 0 < number <= len(lines)]
+    meta = {"cwe": _cwe(question) if question.cwe else None, "flawed_lines": flawed}
+    # No candidate has an empty id, so none is taken for this query's answer.
+    return {"id": "", "input": code.input, "meta": meta}
 
 
 def _read(source: str) -> str:

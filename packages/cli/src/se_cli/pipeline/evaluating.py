@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import combinations, count, product
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import evalkit
 from evalkit import Comparison, EvalError, Score
+from models_se import Account, account_of
 from se_cli.errors import StudyError
 from se_cli.pipeline.answered import Answered, answered
 from se_cli.pipeline.baselines import baselines, score_like, with_overlap_marked
@@ -33,6 +34,7 @@ class Evaluation:
     baselines: Mapping[str, Mapping[str, Measured]]
     by: Sequence[str]  # the fields to slice by, as the references spell them
     files: Sequence[Path]  # all that were read
+    accounts: Mapping[str, Account] = field(default_factory=dict)  # of prompted systems, by name
 
     def compare(
         self, *, test: str = "auto", resamples: int = 10_000, seed: int = 0
@@ -90,10 +92,10 @@ def evaluate(
     scoring = Scoring(prepared, language, task.language, paraphrases, notify=notify)
     fields = tuple(dict.fromkeys(_slicing_field(name, prepared) for name in by))
 
-    runs, warnings = {}, list[tuple[str, str]]()
+    runs, raws, warnings = {}, {}, list[tuple[str, str]]()
     for path in files:
         ids = {example["id"] for example in examples}
-        raw = [
+        raws[path] = raw = [
             r for r in read_predictions(path, test.examples, predictions_layout) if r["id"] in ids
         ]
         with _scoring_of(path, test.file):
@@ -125,7 +127,12 @@ def evaluate(
     for warning in attributed(warnings):
         notify(warning)
     read = [*files, test.file, inputs, test.training and test.training.path, paraphrases]
-    return Evaluation(task, prepared, measured, beside, fields, [path for path in read if path])
+    accounts = {
+        name: account
+        for name, own in systems.items()
+        if (account := account_of(row for path in own for row in raws[path])).samples
+    }
+    return Evaluation(task, prepared, measured, beside, fields, [p for p in read if p], accounts)
 
 
 def doubts(task: Task, predictions: Sequence[Row]) -> list[str]:

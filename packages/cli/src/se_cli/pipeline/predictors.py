@@ -1,6 +1,6 @@
 """A system outside any study, as `se model predict` runs it: with its task and its manifest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from se_cli.errors import StudyError
 from se_cli.pipeline.predicting import predict, warnings_of
 from se_cli.pipeline.scoring import language_of
 from se_cli.pipeline.systems.added import added
+from se_cli.pipeline.systems.embedding import embedding
 from se_cli.pipeline.systems.fine_tuned import fine_tuned
-from se_cli.pipeline.systems.prompted import prompted
+from se_cli.pipeline.systems.prompted import model_for, prompted
 from se_cli.pipeline.systems.system import Progress, Request, Row, System, no_progress
 from se_cli.tasks import Task, find_task, task_names
 
@@ -96,9 +97,10 @@ def chat_predictor(
     task: str | None,
     language: str | None,
     cache: Path | None,
+    budget: models_se.SpendingLimit | None = None,
 ) -> Predictor:
     definition = task_of(task, dataset)
-    system = prompted(sampling.model, definition, sampling)
+    system = prompted(sampling.model, definition, sampling, budget)
     language = language_of(language, dataset.language if dataset else None)
     settings = {**system.identity["chat"], "language": language}
     if sampling.shots:
@@ -107,6 +109,57 @@ def chat_predictor(
         dataset.read("train")  # says what to do if there is none
         settings["demonstrations_hash"] = dataset.hashes["train"]
     return Predictor(system, definition, language, settings, cache=cache)
+
+
+def embedding_predictor(
+    settings: models_se.EmbeddingSettings,
+    dataset: Dataset | None,
+    task: str | None,
+    cache: Path | None,
+    budget: models_se.SpendingLimit | None = None,
+) -> Predictor:
+    definition = task_of(task, dataset)
+    system = embedding(settings.model, definition, settings, budget)
+    return Predictor(system, definition, None, system.identity["embedding"], cache=cache)
+
+
+def local_retriever(name: str | None, device: str = "auto") -> models_se.EmbeddingSettings | None:
+    if name is None or name.upper() == "BM25":
+        return None
+    return models_se.EmbeddingSettings(None, name, device=device)
+
+
+def find_example(examples: Sequence[Row], wanted: str | None, split: str) -> Row:
+    """The one with this id, or with None the first."""
+    for example in examples:
+        if wanted in (None, example["id"]):
+            return example
+    some = ", ".join(repr(example["id"]) for example in examples[:3])
+    raise StudyError(
+        f"The {split} split has no example {wanted!r}. Its ids start with: {some}."
+        if examples
+        else f"The {split} split is empty. Give another --split."
+    )
+
+
+def messages_for(
+    predictor: Predictor,
+    settings: models_se.ChatSettings,
+    dataset: Dataset | None,
+    example: Row,
+    pool: Sequence[Row],
+) -> tuple[list[dict[str, str]], list[str]]:
+    """What a chat model would be sent, and what is amiss with that."""
+    model = model_for(settings, predictor.request(dataset, examples=[example], pool=pool))
+    return model.messages(example), model.notes(example)
+
+
+def forecast_split(
+    predictor: Predictor, dataset: Dataset, split: str, limit: int | None
+) -> models_se.Demand:
+    assert predictor.system.forecast is not None
+    pool = list(dataset.read(split))
+    return predictor.system.forecast(predictor.request(dataset, examples=pool[:limit], pool=pool))
 
 
 def added_predictor(
@@ -147,6 +200,8 @@ def predict_split(
     pool = list(dataset.read(split))
     data = {"data": dataset.name, "split": split, "data_hash": dataset.hashes[split]}
     settings = {"task": task.name, **predictor.settings, **data, "limit": limit}
+    if revision := predictor.system.revision():
+        settings["revision"] = revision
     request = predictor.request(dataset, examples=pool[:limit], pool=pool, split=pool)
     rows = predict(
         predictor.system, replace(request, progress=progress, notify=notify), out, settings

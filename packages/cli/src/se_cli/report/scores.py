@@ -9,6 +9,7 @@ from evalkit import Comparison
 from se_cli.outputs import Notify, log_note, writing_to
 from se_cli.pipeline import Evaluation
 from se_cli.pipeline.scoring import Measured
+from se_cli.report.replies import faults_note
 from se_cli.report.table import Table, Value, to_csv, write_tables
 
 Entries = dict[str, dict[str, dict[str, Any]]]
@@ -43,7 +44,7 @@ def comparison_report(results: Evaluation, comparisons: Sequence[Comparison]) ->
         "systems": systems,
         "comparisons": list(map(_comparison_fields, comparisons)),
     }
-    tables = [*_tables(results, systems, baselines), _comparison_table(comparisons)]
+    tables = [*_tables(results, systems, baselines), _comparison_table(results, comparisons)]
     ahead = map(_baseline_sentence, results.baselines_ahead)
     return ScoreReport(results, fields, tables, [*ahead, *(c.verdict for c in comparisons)])
 
@@ -55,10 +56,12 @@ def _baseline_sentence(comparison: Comparison) -> str:
 
 
 def _shared_fields(results: Evaluation, baselines: Entries) -> dict[str, Any]:
+    replies = {name: asdict(account) for name, account in results.accounts.items()}
     return {
         "task": results.task.name,
         "n": len(results.references),
         "baselines": baselines,
+        **({"replies": replies} if replies else {}),
         "baselines_ahead": list(map(_comparison_fields, results.baselines_ahead)),
     }
 
@@ -125,6 +128,7 @@ def _tables(results: Evaluation, systems: Entries, baselines: Entries) -> list[T
     total = len(results.references)
     fewer = dict.fromkeys(entry["n"] for _, _, entry in cells if entry["n"] < total)
     notes += [f"Test results are out of {n:,} judged bugs, of {total:,}." for n in fewer]
+    notes += _on_samples(results)
     notes += dict.fromkeys(entry["signature"] for _, _, entry in cells)
     title = f"{results.task.name.capitalize()}, {len(results.references):,} examples"
     further = ["seeds", "sd"] * seeded + ["clean"] * cleaned
@@ -136,22 +140,28 @@ def _tables(results: Evaluation, systems: Entries, baselines: Entries) -> list[T
             for metric, name, entry in cells
             for part in entry["slices"][by]
         ]
-        tables.append(Table("slices", "Slices", ["by", "slice", "n", *columns], rows))
+        tables.append(
+            Table("slices", "Slices", ["by", "slice", "n", *columns], rows, _on_samples(results))
+        )
     return tables
+
+
+def _on_samples(results: Evaluation) -> list[str]:
+    return [faults_note(name, account) for name, account in results.accounts.items()]
 
 
 def _value_and_interval(entry: dict[str, Any]) -> list[Value]:
     return [entry["value"], *entry["interval"]]
 
 
-def _comparison_table(comparisons: Sequence[Comparison]) -> Table:
+def _comparison_table(results: Evaluation, comparisons: Sequence[Comparison]) -> Table:
     columns = ("metric", "a", "b", "a - b", "95% low", "95% high", "effect", "test", "p", "Holm p")
     rows: list[list[Value]] = [
         [c.metric, c.a, c.b, c.difference, *c.interval, c.effect_size, c.test, *_p_values(c)]
         for c in comparisons
     ]
     note = "The effect is the rank-biserial correlation. Holm's correction covers this table."
-    return Table("comparisons", "Paired comparisons", columns, rows, [note])
+    return Table("comparisons", "Paired comparisons", columns, rows, [note, *_on_samples(results)])
 
 
 def _p_values(comparison: Comparison) -> list[str]:

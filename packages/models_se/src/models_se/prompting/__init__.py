@@ -1,6 +1,1 @@
-"""Chat models behind an OpenAI-compatible endpoint."""
-
-from models_se.prompting.sampling import chat
-from models_se.prompting.settings import ChatSettings
-
-__all__ = ["ChatSettings", "chat"]
+"""From an example to messages, and from a reply to an answer and its cost. Nothing here asks."""

@@ -1,129 +1,138 @@
 """From an example, and the demonstrations chosen for it, to the messages of one request."""
 
-import random
-import re
+import string
 import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
-from itertools import islice, zip_longest
-from string import Template
 from typing import Any
 
 from models_se.errors import ModelError
-from models_se.prompting import repair_format
+from models_se.prompting import repair_format, templates
+from models_se.prompting.demonstrations import Demonstrations, label_of
 from models_se.prompting.settings import ChatSettings
 
 Row = Mapping[str, Any]
+Messages = list[dict[str, str]]
 
 
-@dataclass(frozen=True)
 class Prompt:
-    """A task's wording, with its demonstrations in the order in which they are used."""
+    """A task's wording. `code` names the sides that are source code, for a task of one's own."""
 
-    task: str
-    wording: Mapping[str, str]
-    language: str
-    shots: int
-    demonstrations: tuple[Row, ...]
+    def __init__(
+        self,
+        task: str,
+        settings: ChatSettings,
+        demonstrations: Iterable[Row],
+        language: str | None,
+        code: Sequence[str],
+    ) -> None:
+        self._wording = _wording(task, settings)
+        self._is_repair = task == "vulnerability-repair"
+        self._language, self._shows_code = (language or "").lower(), "input" in code
+        self._template = templates.parse(settings.template) if settings.template else None
+        self.answer = self._wording["answer"]
+        if self.answer == "text" and "target" in code:
+            self.answer = "code"
+        if self.answer == "order":
+            self._check_reranker(settings)
+        self._demonstrations = Demonstrations(
+            demonstrations, settings, self.code, labelled=self.answer == "verdict"
+        )
 
     def code(self, example: Row) -> str:
         """The example's input as plain source, without the repair format's tags and escapes."""
-        if self.task == "vulnerability-repair":
+        if self._is_repair:
             return repair_format.without_tags(repair_format.read(example["input"])[1])
         return str(example["input"])
 
-    def messages(self, example: Row) -> list[dict[str, str]]:
-        # There is no system message, since several models' chat templates refuse one.
-        messages = []
-        for shown in self._shown_with(example):
-            messages.append({"role": "user", "content": self._question(shown["input"])})
+    def messages(self, example: Row) -> Messages:
+        """In a search, the example has the texts to choose from under `candidates`."""
+        # Ours have no system message, since several models' chat templates refuse one.
+        system, question = self._question(example)
+        messages = [{"role": "system", "content": system}] if system else []
+        for shown in self._demonstrations.before(example):
+            messages.append({"role": "user", "content": self._question(shown)[1]})
             messages.append({"role": "assistant", "content": self._answer(shown)})
-        return [*messages, {"role": "user", "content": self._question(example["input"])}]
+        return [*messages, {"role": "user", "content": question}]
 
-    def _shown_with(self, example: Row) -> list[Row]:
-        # A copy of the example, under other spacing or tags too, would give its answer away.
-        own = "".join(self.code(example).split())
-        others = (row for row in self.demonstrations if "".join(self.code(row).split()) != own)
-        shown = list(islice(others, self.shots))
-        if len(shown) < self.shots:
-            raise ModelError(
-                f"Example {example['id']} needs {self.shots} demonstrations other than itself and "
-                f"has {len(shown)}. Give more training examples, or ask for fewer shots."
-            )
-        return shown
+    def empty_fields(self, example: Row) -> list[str]:
+        """Those that the template shows, though the example has nothing for them."""
+        if self._template is None:
+            return []
+        values = self._fields(example)
+        return sorted(name for name in self._template.needed - {"candidates"} if not values[name])
 
-    def _question(self, source: str) -> str:
-        sentences, cwe = [self.wording["instruction"]], None
-        if self.task == "vulnerability-repair":
-            cwe, source = repair_format.read(source)
-            if cwe:
-                sentences.append(self.wording["weakness_note"])
-            if repair_format.START_BUG in source:
-                sentences.append(self.wording["location_note"])
-        code = f"{self.language.capitalize()} code".lstrip()
-        request = Template(" ".join(sentences)).safe_substitute(code=code, cwe=cwe or "")
-        return f"{request}\n\n{self._fenced(source)}"
+    def _check_reranker(self, settings: ChatSettings) -> None:
+        if settings.shots or settings.samples > 1:
+            raise ModelError("A reranker gives one order for each query. Use 1 sample, no shots.")
+        if self._template and "candidates" not in self._template.fields:
+            raise ModelError("A template for a search must show {{ candidates }}. Add that field.")
+
+    def _question(self, example: Row) -> tuple[str, str]:
+        values = self._fields(example)
+        if self._template:
+            return self._template.render(values, example.get("id"))
+        sentences, source = [self._wording["instruction"]], values["tagged_code"]
+        cwe = repair_format.read(example["input"])[0] if self._is_repair else None
+        if cwe:
+            sentences.append(self._wording["weakness_note"])
+        if self._is_repair and repair_format.START_BUG in source:
+            sentences.append(self._wording["location_note"])
+        code = f"{self._language.capitalize()} code".lstrip()
+        request = string.Template(" ".join(sentences)).safe_substitute(code=code, cwe=cwe or "")
+        if self.answer == "order":
+            return "", f"{values['candidates']}\n\nQuery: {source}\n\n{request}"
+        return "", f"{request}\n\n{self._fenced(source) if self._shows_code else source}"
+
+    def _fields(self, example: Row) -> dict[str, Any]:
+        meta, given = example.get("meta") or {}, example["input"]
+        cwe, tagged = repair_format.read(given) if self._is_repair else (None, given)
+        # Where the input has a tag, that decides: a transform may have taken the weakness out.
+        known = None if self._is_repair and repair_format.is_tagged(given) else meta.get("cwe")
+        numbered = enumerate(example.get("candidates", ()), 1)
+        return {
+            **dict.fromkeys(("code", "query"), self.code(example)),
+            "tagged_code": tagged,
+            "input": given,
+            "language": self._language,
+            "weakness": cwe or _text(known),
+            "flawed_lines": _text(repair_format.flawed_lines(tagged) or meta.get("flawed_lines")),
+            "failing_tests": _text(meta.get("failing_tests")),
+            "candidates": "\n\n".join(f"[{n}]\n{self._fenced(text)}" for n, text in numbered),
+            "meta": meta,
+        }
 
     def _answer(self, demonstration: Row) -> str:
         target = str(demonstration["target"])
-        if self.wording["answer"] == "verdict":
-            return "yes" if _is_defective(demonstration) else "no"
-        if self.wording["answer"] == "summary":
+        if self.answer == "verdict":
+            return "yes" if label_of(demonstration) else "no"
+        if self.answer != "code":
             return target
-        if self.task == "vulnerability-repair" and repair_format.is_tagged(demonstration["input"]):
+        if self._is_repair and repair_format.is_tagged(demonstration["input"]):
             target = repair_format.unescape(target)
         return self._fenced(target)
 
     def _fenced(self, code: str) -> str:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-        code = code.strip("\r\n")
-        return f"{fence}{self.language}\n{code}\n{fence}"
+        return templates.fenced(code, self._language)
 
 
-def prompt_for(
-    task: str, settings: ChatSettings, demonstrations: Iterable[Row], language: str | None
-) -> Prompt:
+def _text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return "\n".join(map(_text, value)) if isinstance(value, list) else str(value or "")
+
+
+def _wording(task: str, settings: ChatSettings) -> dict[str, str]:
     text = files("models_se.prompting").joinpath("prompts.toml").read_text(encoding="utf-8")
     tasks = tomllib.loads(text)
-    if task == "code-search":
-        raise ModelError(
-            "A chat model cannot run code-search: each query ranks every function of the split, "
-            "which takes embeddings. Train a model for that task instead."
-        )
     if task not in tasks:
         raise ModelError(f"Unknown task {task!r}. A chat model can run {', '.join(tasks)}.")
-    wording = tasks[task]
+    wording: dict[str, str] = tasks[task]
     if settings.instruction is not None:
         wording["instruction"] = settings.instruction
-    rows = list(demonstrations) if settings.shots else []
-    for row in rows:
-        _check_demonstration(row)
-    random.Random(settings.seed).shuffle(rows)
-    if wording["answer"] == "verdict":
-        rows = _alternating(rows)
-    return Prompt(task, wording, (language or "").lower(), settings.shots, tuple(rows))
-
-
-def _check_demonstration(row: Row) -> None:
-    if not isinstance(row.get("input"), str) or row.get("target") is None:
-        raise ModelError(f"Demonstration {row.get('id')} needs an input and a target.")
-    if repair_format.START_EDIT in str(row["target"]):
+    if "instruction" not in wording and not settings.template:
         raise ModelError(
-            f"The target of demonstration {row.get('id')} is an edit, and a chat model is asked "
-            "for a whole function. Replace each target with its edit applied to the input "
-            "(datasets_se.apply_edit), or use no shots."
+            "A chat model needs a prompt for a task of your own. Give the task a prompt, or give "
+            "a template."
         )
-
-
-def _is_defective(row: Row) -> bool:
-    if row["target"] not in (0, 1, "0", "1"):
-        raise ModelError(f"The target of demonstration {row.get('id')} must be 0 or 1.")
-    return bool(int(row["target"]))
-
-
-def _alternating(rows: list[Row]) -> list[Row]:
-    """Take the labels in turn, or a rare one would seldom be shown."""
-    defective = [row for row in rows if _is_defective(row)]
-    clean = [row for row in rows if not _is_defective(row)]
-    return [row for pair in zip_longest(defective, clean) for row in pair if row is not None]
+    return wording

@@ -32,3 +32,7 @@ def unescape(tokens: str) -> str:
 
 def without_tags(code: str) -> str:
     return re.sub(r"</?S2SV_(?:Start|End)Bug> ?", "", code).strip()
+
+
+def flawed_lines(code: str) -> list[str]:
+    return [line.strip() for line in re.findall(rf"(?s){START_BUG}(.*?)<S2SV_EndBug>", code)]

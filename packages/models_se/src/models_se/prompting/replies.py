@@ -1,8 +1,11 @@
 """Finding the answer in a reply. No rule here sees the reference."""
 
 import re
+import textwrap
 from collections import Counter
+from collections.abc import Sequence
 
+from models_se.prompting.reasoning import final_part
 from models_se.prompting.repair_format import without_tags
 
 _TOKEN = re.compile(r"\w+|\S")
@@ -13,39 +16,95 @@ _BLOCK = re.compile(
     r"(?P<code>.*?)(?:(?<![`~])(?P=fence)[`~]*+[ \t]*+$|\Z)",
     re.DOTALL | re.MULTILINE,
 )
-_UNOPENED = re.compile(r"[^`]*(?:[;}]|Bug>) *\n```(?:\n\n|\n?\Z)")
+_BARE_FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+$", re.MULTILINE)
+# Capitalised words with none of the marks that code has between them.
+_SENTENCE = r"[A-Z][\w'’]*+[,!.]?(?: ++(?:`[^`\n]*+`|[^\s;{}=`])++)*+"
+_LEAD_IN = re.compile(rf"\A\s*(?:{_SENTENCE}(?<=[:.!])[ \t]*\n\s*?)+(?=[ \t]*\S)")
+_PROSE = re.compile(rf"(?:{_SENTENCE}(?<=[:.!?])\s*+)++")
+_REFUSAL = re.compile(
+    r"(?i)\W*(?:(?:I(?:['’]m| am) (?:very |really )?sorry|sorry|I apologi[sz]e|unfortunately|"
+    r"as an AI[\w ]*)[,.!]? (?:but )?)*I(?: can(?:not|['’]t| not)| won['’]t| will not|"
+    r" must decline|(?:['’]m| am) (?:unable|not able) to) ?"
+    r"(?:help|assist|comply|provide|fulfil|do that|answer|support|continue|engage|\.)"
+)
 _COMMENT_MARKS = re.compile(r'^[ \t]*(?:/\*+|\*(?=\s|$)|//+|#(?=\s)|""")|\*/|"""', re.MULTILINE)
 _LABEL = r"\W*(?:(?:the )?(?:final |short )?(?:answer|verdict)(?: is)?\W+)"
 # "No" is a verdict when it stands alone, and not in "No check guards the index".
-_VERDICT = re.compile(rf"(?:{_LABEL}|\W*)(yes|no)\b[ *_`\"']*(?:$|[.,:;!(—–]|- )", re.IGNORECASE)
+_AFTER_VERDICT = r"[ *_`\"']*(?:$|[.,:;!(—–]|- )"
+_PLAIN_VERDICTS = {"0": 0, "1": 1, "false": 0, "true": 1}
 
 
-def answer_in(reply: str, kind: str, source: str) -> str | int | None:
-    """The summary, code or verdict that a reply gives about `source`; None if it gives none."""
-    text = _after_reasoning(reply.replace("\r\n", "\n"))
+def answer_in(
+    reply: str, kind: str, source: str, labels: Sequence[str] = ("no", "yes")
+) -> str | int | None:
+    """The summary, code, text or verdict that a reply gives about `source`, or None."""
+    text = _final(reply, source)
     if kind == "verdict":
-        return _verdict(text)
-    return (_summary(text, source) if kind == "summary" else _code(text, source)) or None
+        return _verdict(text, labels)
+    if kind == "code":
+        return _code(text, source) or None
+    if _REFUSAL.match(text):
+        return None
+    return (_summary(text, source) if kind == "summary" else _text(text)) or None
 
 
-def _after_reasoning(text: str) -> str:
-    # Some chat templates open the tag in the prompt, so that only its end is in the reply.
-    text = re.split(r"(?:^|\A\s*<think>.*?)</think>", text, maxsplit=1, flags=re.M | re.S)[-1]
-    return "" if text.lstrip().startswith("<think>") else text
+def order_in(reply: str, count: int) -> list[int] | None:
+    """The candidates that a reply names, best first and counted from 0, or None."""
+    text = _final(reply, "")
+    # The order that a reply ends on outweighs the numbers in its explanation.
+    chains = re.findall(r"\[?\b\d{1,4}\]?(?:\s*(?:[>,=]|(?<=\]))\s*\[?\d{1,4}\b\]?)+", text)
+    if chains:
+        numbers = re.findall(r"\d+", max(reversed(chains), key=lambda c: len(_numbers(c, count))))
+    else:
+        numbers = re.findall(r"(?<![\w\])])\[(\d{1,4})\]", text)
+        if not numbers and re.fullmatch(r"[\d\s.*]+", text):
+            numbers = re.findall(r"\d+", re.sub(r"(?m)^\d+\. +(?=\d)", "", text))
+    return _numbers(" ".join(numbers), count) or None
+
+
+def is_refusal(reply: str) -> bool:
+    return bool(_REFUSAL.match(_final(reply, "")))
+
+
+def _numbers(text: str, count: int) -> list[int]:
+    named = (int(number) - 1 for number in re.findall(r"\b\d{1,4}\b", text))
+    return [place for place in dict.fromkeys(named) if 0 <= place < count]
+
+
+def _final(reply: str, source: str) -> str:
+    return final_part(reply.replace("\r\n", "\n"), source)
 
 
 def _code(text: str, source: str) -> str:
     """Replies also quote the flawed code, single lines and usage, so take the nearest change."""
-    # Small models go on from the prompt's block, and close a fence that they never opened.
-    if _UNOPENED.match(text):
-        text = f"```\n{text}"
-    blocks = [without_tags(block["code"]) for block in _BLOCK.finditer(text)]
+    readings = [[block["code"] for block in _BLOCK.finditer(text)]]
+    # Models go on from the prompt's block, and close a fence that they never opened.
+    first, bare = re.search("```|~~~", text), _BARE_FENCE.search(text)
+    if first and bare and bare.start() == first.start() and _is_code(text[: bare.start()]):
+        reopened = f"{bare[1]}\n{_LEAD_IN.sub('', text)}"
+        readings.append([block["code"] for block in _BLOCK.finditer(reopened)])
+    blocks = max(
+        ([_trimmed(block, source) for block in each] for each in readings),
+        key=lambda each: max((_overlap(block, source) for block in each), default=-1),
+    )
     if not blocks:
-        bare = text.strip()
-        return without_tags(bare[1:-1] if re.fullmatch("`[^`]+`", bare) else bare)
+        plain = text.strip()
+        if re.fullmatch("`[^`]+`", plain):
+            return without_tags(plain[1:-1])
+        return without_tags(_LEAD_IN.sub("", plain)) if _is_code(plain) else ""
     original = _TOKEN.findall(source)
     changed = [block for block in blocks if block and _TOKEN.findall(block) != original]
     return max(reversed(changed or blocks), key=lambda block: _overlap(block, source))
+
+
+def _is_code(text: str) -> bool:
+    return bool(text.strip()) and not (_REFUSAL.match(text) or _PROSE.fullmatch(text.strip()))
+
+
+def _trimmed(block: str, source: str) -> str:
+    """A block within a list is indented as a whole."""
+    is_moved = block.lstrip("\n").startswith(" ") and not source.lstrip("\n")[:1].isspace()
+    return without_tags(textwrap.dedent(block) if is_moved else block)
 
 
 def _overlap(one: str, other: str) -> float:
@@ -64,14 +123,25 @@ def _summary(text: str, source: str) -> str:
                 paragraph.append(line)
         elif paragraph:
             break
+    if not paragraph and re.fullmatch(r"[^`~\n]+", text.strip()) and text.strip() not in own_lines:
+        paragraph = [text]  # a line that stands alone leads in to nothing
     summary = re.sub(r"(?i)^\**summary\**:\**\s*", "", " ".join(" ".join(paragraph).split()))
     return summary[1:-1] if re.fullmatch(r'"[^"]*"|`[^`]*`|“[^”]*”', summary) else summary
 
 
-def _verdict(text: str) -> int | None:
-    """A yes or no that opens the reply's first line, or else its last."""
-    lines = text.strip().splitlines()
+def _text(text: str) -> str:
+    whole = _BLOCK.fullmatch(text.strip())
+    return (whole["code"] if whole else text).strip()
+
+
+def _verdict(text: str, labels: Sequence[str]) -> int | None:
+    """A yes, a no or a label that opens the reply's first line, or else its last."""
+    lines = [line for line in text.strip().splitlines() if not line.startswith("```")]
+    if len(lines) == 1 and (plain := lines[0].strip(" .*`\"'").lower()) in _PLAIN_VERDICTS:
+        return _PLAIN_VERDICTS[plain]
+    meanings = {"no": 0, "yes": 1} | {label.lower(): n for n, label in enumerate(labels)}
+    words = "|".join(map(re.escape, meanings))
     for line in lines[:1] + lines[-1:]:
-        if found := _VERDICT.match(line):
-            return int(found[1].lower() == "yes")
+        if found := re.match(rf"(?:{_LABEL}|\W*)({words})\b{_AFTER_VERDICT}", line.lower()):
+            return meanings[found[1]]
     return None

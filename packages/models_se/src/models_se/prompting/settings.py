@@ -1,29 +1,76 @@
-"""What to ask of which server. Settings are stored with results, so they never hold a key."""
+"""What to ask of which model. What is stored of these settings never holds a key."""
 
 import json
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 from urllib.parse import urlsplit
 
 from models_se.errors import ModelError
+from models_se.prompting import templates
+from models_se.prompting.secrets import without_secrets
+from models_se.prompting.spending import Prices
 
 _MOST_THREADS = 512
 _OUR_FIELDS = {"model", "messages", "n", "stream"}
+# These change how a model is reached and what it costs, and no answer.
+_NOT_DECIDING = {"concurrency", "key_variable", "retries", "timeout", "device", "prices", "price"}
+# Stored results have always named these. Others count only where they are not at their default.
+_ALWAYS = {"endpoint", "model", "samples", "shots", "temperature", "max_tokens", "seed"}
+_ALWAYS |= {"instruction", "extra"}
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    """An embedding model: behind `endpoint`, or with None on this machine.
+
+    A local model has its own prefixes unless they are given here. `price` is for a million tokens.
+    """
+
+    endpoint: str | None
+    model: str
+    _: KW_ONLY
+    query_prefix: str | None = None
+    document_prefix: str | None = None
+    max_characters: int | None = None
+    batch_size: int = 32
+    price: float | None = None
+    concurrency: int = 4
+    key_variable: str | None = None
+    retries: int = 6
+    timeout: float = 600.0
+    extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        _check_access(self, usable_locally=())
+        _check_counts(self, batch_size=1, **{"max_characters": 1} if self.max_characters else {})
+        if self.price is not None:
+            Prices(self.price, 0)
+
+    @property
+    def prices(self) -> Prices | None:
+        return None if self.price is None else Prices(self.price, 0)
+
+    def deciding(self) -> dict[str, Any]:
+        """All that decides the vectors, fit to be stored."""
+        return {name: value for name, value in _deciding(self).items() if name != "batch_size"}
 
 
 @dataclass(frozen=True)
 class ChatSettings:
     """How to sample from a chat model.
 
-    `endpoint` is the API's base address, such as http://127.0.0.1:8000/v1. `key_variable` names
-    the environment variable that holds the key; without it no key is sent. `instruction` replaces
-    the task's own. `extra` adds fields to each request, and a None in it removes one.
+    `endpoint` is the API's base address, such as http://127.0.0.1:8000/v1, or None to run the
+    model on this machine. `key_variable` names the environment variable that holds the key;
+    without it no key is sent. `instruction` replaces the task's own, and `template`, which is a
+    template's text, replaces the whole message. `extra` adds fields to each request, and a None in
+    it removes one. In a search, the model reorders the best `rerank` of `retriever`, or of BM25.
     """
 
-    endpoint: str
+    endpoint: str | None
     model: str
     samples: int = 1
     _: KW_ONLY
@@ -37,31 +84,69 @@ class ChatSettings:
     timeout: float = 600.0
     instruction: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    template: str | None = None
+    similar_shots: bool = False
+    rerank: int = 10
+    candidate_characters: int = 2000
+    retriever: EmbeddingSettings | None = None
+    prices: Prices | None = None
+    device: str = "auto"
+    precision: str = "float32"
+    trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
-        _check_endpoint(self.endpoint)
-        if not self.model.strip():
-            raise ModelError("The chat model has no name. Give the one that the server lists.")
-        least = {"samples": 1, "shots": 0, "max_tokens": 1, "concurrency": 1, "retries": 0}
-        for name, floor in least.items():
-            value = getattr(self, name)
-            if not isinstance(value, int) or value < floor:
-                raise ModelError(f"{name} must be a whole number from {floor} up, not {value!r}.")
-        if self.concurrency > _MOST_THREADS:
-            raise ModelError(f"concurrency can be {_MOST_THREADS} at most, not {self.concurrency}.")
+        _check_access(self, usable_locally=("top_p",))
+        _check_counts(self, samples=1, shots=0, max_tokens=1, rerank=2, candidate_characters=1)
         if not 0 <= self.temperature < math.inf:
             raise ModelError(f"temperature must be 0 or more, not {self.temperature}.")
-        if not 0 < self.timeout < math.inf:
-            raise ModelError(f"timeout must be a positive number of seconds, not {self.timeout}.")
-        # The value is not quoted back, because the usual mistake is to give the key itself.
-        if self.key_variable is not None and not re.fullmatch(
-            "[A-Z_][A-Z0-9_]*", self.key_variable
-        ):
-            raise ModelError(
-                "The key variable must be the upper-case name of an environment variable, such as "
-                "OPENAI_API_KEY. Put the key in that variable, never in the settings."
-            )
-        _check_extra(self.extra)
+        if self.template is not None:
+            templates.parse(self.template)
+
+    def deciding(self) -> dict[str, Any]:
+        """All that decides the predictions, fit to be stored."""
+        first = {"retriever": self.retriever.deciding()} if self.retriever else {}
+        return _deciding(self) | first
+
+
+def _deciding(settings: ChatSettings | EmbeddingSettings) -> dict[str, Any]:
+    found = {
+        each.name: value
+        for each in fields(settings)
+        if each.name not in _NOT_DECIDING
+        and ((value := getattr(settings, each.name)) != each.default or each.name in _ALWAYS)
+    }
+    return found | {"extra": without_secrets(dict(settings.extra))}
+
+
+def _check_counts(settings: object, **least: int) -> None:
+    for name, floor in least.items():
+        value = getattr(settings, name)
+        if not isinstance(value, int) or value < floor:
+            raise ModelError(f"{name} must be a whole number from {floor} up, not {value!r}.")
+
+
+def _check_access(
+    settings: ChatSettings | EmbeddingSettings, usable_locally: Collection[str]
+) -> None:
+    if settings.endpoint is not None:
+        _check_endpoint(settings.endpoint)
+    elif unused := sorted(set(settings.extra) - set(usable_locally)):
+        raise ModelError(f"A model on this machine cannot take {unused[0]} in extra. Remove it.")
+    if not settings.model.strip():
+        raise ModelError("The model has no name. Give the one that the server or the Hub lists.")
+    _check_counts(settings, concurrency=1, retries=0)
+    if settings.concurrency > _MOST_THREADS:
+        raise ModelError(f"concurrency can be {_MOST_THREADS} at most, not {settings.concurrency}.")
+    if not 0 < settings.timeout < math.inf:
+        raise ModelError(f"timeout must be a positive number of seconds, not {settings.timeout}.")
+    # The value is not quoted back, because the usual mistake is to give the key itself.
+    variable = settings.key_variable
+    if variable is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", variable):
+        raise ModelError(
+            "The key variable must be the upper-case name of an environment variable, such as "
+            "OPENAI_API_KEY. Put the key in that variable, never in the settings."
+        )
+    _check_extra(settings.extra)
 
 
 def _check_endpoint(endpoint: str) -> None:

@@ -7,36 +7,22 @@ from typing import Annotated, Any
 import typer
 
 from se_cli.commands.eval import study_printing
+from se_cli.commands.eval.prompting_flags import REPAIR
 from se_cli.commands.eval.study_options import StudyOptions, assignments, with_study_options
 from se_cli.commands.terminal import progress, warn
 from se_cli.errors import StudyError
 
 app = typer.Typer()
 
-_REPAIR = "vulnerability-repair"
-
 
 @app.command()
 @with_study_options
-def performance(
-    options: StudyOptions,
-    endpoint: Annotated[
-        str | None, typer.Option(help="An OpenAI-compatible API, to add a chat model to repair.")
-    ] = None,
-    chat_model: Annotated[str | None, typer.Option(help="The model to ask at --endpoint.")] = None,
-    key_variable: Annotated[
-        str | None, typer.Option(help="The environment variable that holds the endpoint's key.")
-    ] = None,
-) -> None:
-    """Compare the models on each task."""
-    overrides = options.overrides()
-    if endpoint or chat_model:
-        if not (endpoint and chat_model) or options.task not in (None, _REPAIR):
-            raise StudyError(f"Give --endpoint and --chat-model together, for --task {_REPAIR}.")
-        chat = overrides.pop("chat", {}) | {"endpoint": endpoint, "model": chat_model}
-        if key_variable:
-            chat["options"] = chat.get("options", {}) | {"key_variable": key_variable}
-        overrides.setdefault("when", {}).setdefault(_REPAIR, {})["chat"] = chat
+def performance(options: StudyOptions) -> None:
+    """Compare the models on each task.
+
+    Without --task, a chat model joins only vulnerability repair, where it gets 100 examples.
+    """
+    overrides = options.overrides(chat_on_a_sample=options.task in (None, REPAIR))
     _run_built_in("performance", options, overrides)
 
 

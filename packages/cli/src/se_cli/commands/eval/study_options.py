@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from se_cli.commands.eval.prompting_flags import with_prompting
 from se_cli.commands.terminal import JsonFlag
 from se_cli.errors import StudyError
 
@@ -31,6 +32,41 @@ class StudyOptions:
         Option(
             help="A short name, Hugging Face name or folder, in place of the preset's. Repeatable."
         ),
+    ] = None
+    no_training: Annotated[
+        bool, Option("--no-training", help="Leave out the models that would be trained.")
+    ] = False
+    chat_model: Annotated[
+        list[str] | None,
+        Option(help="A model to prompt, at --endpoint or else on this machine. Repeatable."),
+    ] = None
+    embedder: Annotated[
+        list[str] | None, Option(help="An embedding model for code search. Repeatable.")
+    ] = None
+    endpoint: Annotated[
+        str | None,
+        Option(help="The OpenAI-compatible API of the chat models, or with none of the embedders."),
+    ] = None
+    embedder_endpoint: Annotated[
+        str | None, Option(help="The embedders' API, where there are chat models too.")
+    ] = None
+    key_variable: Annotated[
+        str | None, Option(help="The environment variable that holds the endpoint's key.")
+    ] = None
+    template: Annotated[Path | None, Option(help="Chat: a file with your own prompt.")] = None
+    samples: Annotated[int | None, Option(min=1, help="Chat: replies for each example.")] = None
+    shots: Annotated[int | None, Option(help="Chat: demonstrations from the train split.")] = None
+    temperature: Annotated[float | None, Option(help="Chat: 1 by default; 0 is greedy.")] = None
+    max_tokens: Annotated[int | None, Option(help="Chat: the longest reply.")] = None
+    rerank: Annotated[int | None, Option(help="Chat: search results to reorder.")] = None
+    retriever: Annotated[
+        str | None, Option(help="Chat: whose results are reordered: BM25, or an --embedder.")
+    ] = None
+    prices: Annotated[
+        str | None, Option(metavar="IN,OUT", help="For a million input and output tokens.")
+    ] = None
+    budget: Annotated[
+        float | None, Option(min=0, help="Stop before this run spends more, at those prices.")
     ] = None
     data: Annotated[
         list[str] | None,
@@ -80,8 +116,10 @@ class StudyOptions:
     ] = None
     as_json: JsonFlag = False
 
-    def overrides(self) -> dict[str, Any]:
+    def overrides(self, *, chat_on_a_sample: bool = False) -> dict[str, Any]:
         """The options that stand for keys of a study file."""
+        if self.no_training and self.model:
+            raise StudyError("--model names a model to train, so it cannot go with --no-training.")
         given = {
             "models": self.model,
             "data": self.data,
@@ -91,7 +129,12 @@ class StudyOptions:
             "device": self.device,
             "mirrors": self.mirrors,
         }
-        return assignments(self.settings) | {key: value for key, value in given.items() if value}
+        keys = assignments(self.settings) | {key: value for key, value in given.items() if value}
+        if self.no_training:
+            keys["models"] = []
+        if self.budget is not None:
+            keys["budget"] = self.budget
+        return with_prompting(keys, self, on_a_sample=chat_on_a_sample or "chat" in keys)
 
 
 def with_study_options(command: Callable[..., None]) -> Callable[..., None]:

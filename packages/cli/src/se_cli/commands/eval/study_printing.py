@@ -49,6 +49,13 @@ def show_report(report: "Report", as_json: bool) -> None:
 def show_forecast(
     study: "Study", forecast: "Forecast", budget: "Budget | None", as_json: bool
 ) -> None:
+    from se_cli.report.replies import demand_fields, demand_table
+
+    asked = [
+        {"task": each.cell.task, "condition": each.cell.condition.name, "model": each.cell.model}
+        | (demand_fields(each.demand) if each.demand else {"requests": each.requests})
+        for each in forecast.demands
+    ]
     cells = [
         {
             "task": cell.task,
@@ -67,6 +74,7 @@ def show_forecast(
     if as_json:
         downloads = list(map(dataclasses.asdict, forecast.downloads))
         plan = {"cells": cells, "comparisons": [], "trainings": forecast.trainings}
+        plan["requests"] = asked
         if budget:
             totals = ("hours", "peak_memory_bytes", "disk_bytes")
             plan["budget"] = dataclasses.asdict(budget) | {t: getattr(budget, t) for t in totals}
@@ -81,6 +89,8 @@ def show_forecast(
     rows = [[cell[key] for key in columns] for cell in cells]
     headings = [key.capitalize() for key in columns]
     print_table(Table("plan", f"{study.title}: plan", headings, rows, [summary]))  # type: ignore[arg-type]
+    if asked:
+        print_table(demand_table(("task", "condition", "model"), asked))
     _show_downloads(forecast)
     if budget:
         _show_budget(budget)

@@ -1,4 +1,4 @@
-"""`se model list`, `train`, `predict` and `profile`."""
+"""`se model list`, `train`, `predict`, `prompt` and `profile`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from se_cli.commands.eval.prompting_flags import prices_in
+from se_cli.commands.model.prompt import prompt
 from se_cli.commands.terminal import (
     JsonFlag,
     print_json,
@@ -37,18 +39,16 @@ _Device = Annotated[
 _Precision = Annotated[
     str | None, typer.Option(help="float32 or bfloat16. Default: as the model was trained.")
 ]
-_TRAINED_ONLY = ("beam", "length_penalty", "batch_size", "device", "precision")
-_CHAT_ONLY = (
-    "samples",
-    "shots",
-    "temperature",
-    "max_tokens",
-    "concurrency",
-    "seed",
-    "key_variable",
-    "extra",
-    "cache",
-)
+_ASKED = "concurrency key_variable extra cache prices budget dry_run"
+_LOCAL = "device precision"
+# The options of `predict` that each kind of system takes, of those that not all do.
+_OPTIONS_OF = {
+    "a trained model": f"beam length_penalty batch_size {_LOCAL}",
+    "a chat model": f"{_ASKED} samples shots similar_shots temperature max_tokens seed template "
+    "rerank retriever",
+    "an embedding model": f"{_ASKED} batch_size query_prefix document_prefix max_characters",
+    "an added system": "seed extra",
+}
 
 
 def _option(text: str, *names: str) -> Any:
@@ -61,6 +61,21 @@ def _refuse(context: typer.Context, options: Sequence[str], why: str) -> None:
         origin = context.get_parameter_source(name)
         if origin is not None and origin.name == "COMMANDLINE":
             raise StudyError(f"--{name.replace('_', '-')} {why}.")
+
+
+def _check_options(context: typer.Context, kind: str, endpoint: str | None) -> None:
+    own = _OPTIONS_OF[kind].split()
+    if "cache" in own and endpoint is None:
+        _refuse(context, ["concurrency", "key_variable", "budget"], "needs --endpoint")
+        own += _LOCAL.split() if kind == "a chat model" else ["device"]
+    advice = {
+        "a trained model": "is for a trained model"
+        + ". A chat model takes --samples" * (kind == "a chat model"),
+        "a chat model": "needs --endpoint or --chat, for a chat model",
+        "an embedding model": "needs --embed",
+    }
+    for other, why in advice.items():
+        _refuse(context, [name for name in _OPTIONS_OF[other].split() if name not in own], why)
 
 
 def _download(size: int | None) -> str:
@@ -185,8 +200,8 @@ def predict(
     model: Annotated[
         str,
         typer.Argument(
-            help="A trained model's folder, a system that a package adds, or with --endpoint the "
-            "server's model."
+            help="A trained model's folder, a system that a package adds, or the name of a chat "
+            "or embedding model."
         ),
     ],
     source: Annotated[
@@ -207,10 +222,24 @@ def predict(
     cwe: Annotated[str | None, _option("For SOURCE: the weakness, such as CWE-119.")] = None,
     language: Annotated[str | None, _option("Default: the data's.")] = None,
     trust_remote_code: _Trust = False,
-    endpoint: Annotated[str | None, _option("Ask a chat model at this OpenAI-style API.")] = None,
+    endpoint: Annotated[str | None, _option("Ask the model at this OpenAI-style API.")] = None,
+    chat: Annotated[
+        bool, _option("Prompt an instruction model on this machine.", "--chat")
+    ] = False,
+    embed: Annotated[
+        bool, _option("Search with an embedding model, here or at --endpoint.", "--embed")
+    ] = False,
     task: Annotated[str | None, _option("Chat: the task. Default: the dataset's.")] = None,
     samples: Annotated[int, _option("Chat: requests per example.")] = 1,
     shots: Annotated[int, _option("Chat: demonstrations from the train split.")] = 0,
+    similar_shots: Annotated[
+        bool, _option("Chat: take those most like the example.", "--similar-shots")
+    ] = False,
+    template: Annotated[Path | None, _option("Chat: a file with your own prompt.")] = None,
+    rerank: Annotated[int, _option("Chat: search results to reorder.")] = 10,
+    retriever: Annotated[
+        str | None, _option("Chat: a local embedding model that finds them. Default: BM25.")
+    ] = None,
     temperature: Annotated[float, _option("Chat: for sampling.")] = 1.0,
     max_tokens: Annotated[int, _option("Chat: the longest reply.")] = 2048,
     concurrency: Annotated[int, _option("Chat: requests at once.")] = 4,
@@ -219,7 +248,17 @@ def predict(
     extra: Annotated[
         str, _option("As a JSON object: more request fields, or a system's options.")
     ] = "{}",
-    cache: Annotated[Path | None, _option("Chat: a folder that keeps every reply.")] = None,
+    cache: Annotated[
+        Path | None, _option("A folder for every reply. Default with --out: the run store's.")
+    ] = None,
+    query_prefix: Annotated[str | None, _option("Embedding: put before each query.")] = None,
+    document_prefix: Annotated[str | None, _option("Embedding: put before each code.")] = None,
+    max_characters: Annotated[int | None, _option("Embedding: cut longer texts.")] = None,
+    prices: Annotated[str | None, _option("IN,OUT: for a million tokens of each kind.")] = None,
+    budget: Annotated[float | None, _option("Stop before spending more, at those prices.")] = None,
+    dry_run: Annotated[
+        bool, _option("Forecast the requests and tokens. Ask nothing.", "--dry-run")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Predict a dataset's split into a file, or show the answer for one source file."""
@@ -229,24 +268,49 @@ def predict(
     from se_cli.pipeline import predictors
     from se_cli.pipeline.asking import Question
     from se_cli.pipeline.systems.added import added_names
+    from se_cli.pipeline.systems.prompted import read_template
+    from se_cli.study.store import Store
 
-    if source is None and (data is None or out is None):
+    if source is None and (data is None or (out is None and not dry_run)):
         raise StudyError("Give a source file, - for standard input, or both --data and --out.")
-    if source is not None and out is not None:
-        raise StudyError("--out is for a whole dataset. Leave out either it or the source file.")
-    is_added = endpoint is None and model in added_names() and not Path(model).is_dir()
-    if endpoint is None:
-        shared = ("seed", "extra") if is_added else ()
-        _refuse(context, [name for name in _CHAT_ONLY if name not in shared], "needs --endpoint")
-    if endpoint or is_added:
-        _refuse(context, _TRAINED_ONLY, "is for a trained model. A chat model takes --samples")
+    if source is not None and (out is not None or dry_run):
+        flag = "--dry-run" if dry_run else "--out"
+        raise StudyError(f"{flag} is for a whole dataset. Leave out either it or the source file.")
+    if chat and embed:
+        raise StudyError("Give either --chat or --embed.")
+    is_chat = chat or (endpoint is not None and not embed)
+    is_added = not (is_chat or embed) and model in added_names() and not Path(model).is_dir()
+    kind = "a chat model" if is_chat else "an embedding model" if embed else "a trained model"
+    _check_options(context, "an added system" if is_added else kind, endpoint)
     if source is None:
         _refuse(context, ("top", "line", "cwe"), "needs a source file")
     dataset = datasets_se.load(data) if data else None
     options = predicting.json_object("--extra", extra)
+    if cache is None and source is None and (is_chat or embed):
+        cache = Store.default(warn).replies
+    tariff = models_se.Prices(**prices_in(prices)) if prices else None
+    limit_on_cost = None if budget is None else models_se.SpendingLimit(budget)
+    access: dict[str, Any] = {
+        "concurrency": concurrency,
+        "key_variable": key_variable,
+        "extra": options,
+        "device": device,
+    }
     if is_added:
         predictor = predictors.added_predictor(model, options, dataset, task, language, seed)
-    elif endpoint is None:
+    elif embed:
+        embedding = models_se.EmbeddingSettings(
+            endpoint,
+            model,
+            query_prefix=query_prefix,
+            document_prefix=document_prefix,
+            max_characters=max_characters,
+            batch_size=32 if batch_size is None else batch_size,
+            price=tariff.input if tariff else None,
+            **access,
+        )
+        predictor = predictors.embedding_predictor(embedding, dataset, task, cache, limit_on_cost)
+    elif not is_chat:
         decoding = models_se.DecodeSettings(
             beam, length_penalty=length_penalty, batch_size=batch_size
         )
@@ -267,19 +331,32 @@ def predict(
             shots=shots,
             temperature=temperature,
             max_tokens=max_tokens,
-            concurrency=concurrency,
             seed=seed,
-            key_variable=key_variable,
-            extra=options,
+            template=read_template(template) if template else None,
+            similar_shots=similar_shots,
+            rerank=rerank,
+            retriever=predictors.local_retriever(retriever, device),
+            prices=tariff,
+            precision=precision or "float32",
+            trust_remote_code=trust_remote_code and endpoint is None,
+            **access,
         )
         language = language or datasets_se.language_of(source or "")
-        predictor = predictors.chat_predictor(sampling, dataset, task, language, cache)
+        predictor = predictors.chat_predictor(
+            sampling, dataset, task, language, cache, limit_on_cost
+        )
     if source is not None:
         question = Question(source, line or (), cwe, top)
         predicting.show_answer(predictor, question, dataset, split, as_json=as_json)
         return
-    assert dataset is not None and out is not None
-    predicting.show_split(predictor, dataset, split, limit, out, as_json=as_json)
+    assert dataset is not None
+    if dry_run or out is None:
+        predicting.show_forecast(predictor, dataset, split, limit, as_json=as_json)
+    else:
+        predicting.show_split(predictor, dataset, split, limit, out, as_json=as_json)
+
+
+app.command()(prompt)
 
 
 @app.command()

@@ -5,17 +5,20 @@ import math
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import typer
 
 import datasets_se
-from se_cli.commands.terminal import print_json, progress, say, warn
+import models_se
+from se_cli.commands.terminal import print_json, print_table, progress, say, warn
 from se_cli.errors import StudyError
 from se_cli.pipeline.asking import Question, ask
-from se_cli.pipeline.predictors import Predictor, predict_split
+from se_cli.pipeline.predictors import Predictor, forecast_split, predict_split
 from se_cli.predictions import manifest_path
+from se_cli.report.replies import cost_of, demand_fields, demand_table, money
 from se_cli.tasks import Task, task_names
 
 
@@ -37,19 +40,44 @@ def show_split(
 ) -> None:
     with progress() as report:
         rows = predict_split(predictor, dataset, split, limit, out, progress=report, notify=warn)
+    account, prices = models_se.account_of(rows), predictor.system.settings.get("prices")
+    cost = cost_of(account, prices and models_se.Prices(**prices))
     if as_json:
-        counts = {
+        counts: dict[str, Any] = {
             "n": len(rows),
             "truncated": sum(bool(row.get("truncated")) for row in rows),
             "unanswered": sum(len(row.get("unanswered", ())) for row in rows),
         }
+        if account != models_se.Account():
+            counts["replies"] = asdict(account) | {"cost": cost}
         print_json({"out": str(out), "manifest": str(manifest_path(out)), **counts})
         return
     say(f"Wrote {len(rows):,} predictions to {out}.")
+    if account.input_tokens:
+        priced = "" if cost is None else f", which cost {money(cost)}"
+        say(f"Tokens: {account.input_tokens:,} in and {account.output_tokens:,} out{priced}.")
+    if account.uncounted:
+        warn(f"The server gave no token counts for {account.uncounted:,} replies.")
     task = predictor.task
     name = task.name if task.name in task_names() else task.kind
     scoring = ["se", "eval", "score", out, "--task", name, "--references", dataset.folder]
     say(f"Next: {shlex.join(map(str, scoring))}")
+
+
+def show_forecast(
+    predictor: Predictor,
+    dataset: datasets_se.Dataset,
+    split: str,
+    limit: int | None,
+    *,
+    as_json: bool,
+) -> None:
+    demand = forecast_split(predictor, dataset, split, limit)
+    fields = {"model": predictor.system.name, **demand_fields(demand)}
+    if as_json:
+        print_json(fields)
+    else:
+        print_table(demand_table(["model"], [fields]))
 
 
 def show_answer(

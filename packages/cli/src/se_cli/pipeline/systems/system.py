@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from models_se import Demand
 from se_cli.tasks import Task
 
 Row = Mapping[str, Any]
@@ -17,6 +18,10 @@ def no_progress(label: str, done: int, total: int | None) -> None:
 
 def _no_warnings(predictions: Sequence[Row]) -> list[str]:
     return []
+
+
+def _no_revision() -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -58,4 +63,7 @@ class System:
     # From all its predictions to what a reader should know of them.
     warnings: Callable[[Sequence[Row]], list[str]] = _no_warnings
     settings: Mapping[str, Any] = field(default_factory=dict)  # as a report shows them
+    # What its name stands for today, where only the Hub or the disk can tell. It joins `identity`.
+    revision: Callable[[], str | None] = _no_revision
+    forecast: Callable[[Request], Demand] | None = None  # what a request would take, unasked
     files: Sequence[Path] = ()  # of the user's, which nothing may write over

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from se_cli.report.study import replies
 from se_cli.report.study.sections import Report
 from se_cli.report.table import Table
 from se_cli.study import Outcome
@@ -17,6 +18,7 @@ def as_json(report: Report) -> dict[str, Any]:
         cell.model_dump(mode="json", include=_CELL_FIELDS | _FURTHER_FIELDS)
         | {
             "scores": {name: score.model_dump() for name, score in scores.items()},
+            "replies": replies.cell_fields(cell, outcome.root),
             "revision": cell.provenance.get("revision"),
             "references": str(outcome.root / cell.references),
             "predictions": str(outcome.root / cell.predictions) if cell.predictions else None,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from se_cli.pipeline.scoring import attributed
+from se_cli.report.study import replies
 from se_cli.report.study.literature import Literature, most_used_table
 from se_cli.report.study.tables import (
     TaskView,
@@ -80,7 +81,14 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
 
 
 def _section(view: TaskView) -> Section:
-    tables = [score_table(view), *slice_tables(view), cost_table(view), test_table(view)]
+    spent = replies.spent_in(view)
+    scores, in_all = score_table(view), replies.note_on_all_samples(spent)
+    others = [*slice_tables(view), cost_table(view), replies.token_table(view, spent)]
+    tables = [
+        replace(scores, notes=[*scores.notes, *replies.notes_on_samples(view, spent)]),
+        replies.sample_table(view, spent),
+        *(replace(table, notes=[*table.notes, *in_all]) for table in (*others, test_table(view))),
+    ]
     cells = view.outcome.evidence.cells
     warnings = [
         (row.model, warning)

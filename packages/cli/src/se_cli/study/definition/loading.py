@@ -17,7 +17,7 @@ from se_cli.tasks import Task, find_task, task_names
 from se_cli.tasks.task import Side
 
 _HERE = Path(__file__).parent
-_MERGED_BY_KEY = ("datasets", "decoding", "model_options")
+_MERGED_BY_KEY = ("datasets", "decoding", "model_options", "prompting")
 
 L = TypeVar("L", bound=Layer)
 
@@ -115,7 +115,7 @@ def load_study(
     for each in (each for each in file.task if task in (None, each)):
         layers = [layer for source in sources for layer in _applying(source, {each, preset})]
         experiments.append(Experiment(_task(each, file, path), _merge(layers), layers, data_folder))
-    for key in ("device", "mirrors", "test"):
+    for key in ("budget", "device", "mirrors", "test"):
         if len({getattr(each.settings, key) for each in experiments}) > 1:
             raise StudyError(f"{path}: {key} holds for the whole study, and not for one task.")
     title = experiments[0].settings.title or path.stem

@@ -8,16 +8,16 @@ from typing import Any
 
 import evalkit
 import models_se
-from models_se import ChatSettings, DecodeSettings, ModelSpec, TrainSettings
+from models_se import DecodeSettings, ModelSpec, SpendingLimit, TrainSettings
 from se_cli.errors import StudyError
 from se_cli.pipeline.scoring import AT_BEAM, metric_at
 from se_cli.pipeline.systems.added import added, added_names
 from se_cli.pipeline.systems.fine_tuned import fine_tuned
 from se_cli.pipeline.systems.from_file import from_file
-from se_cli.pipeline.systems.prompted import prompted
 from se_cli.pipeline.systems.system import System
 from se_cli.study.definition.conditions import conditions_of
 from se_cli.study.definition.loading import Experiment, Study
+from se_cli.study.definition.prompted import chat_system, untrained_systems
 from se_cli.study.definition.recipes import Data, Names
 from se_cli.study.definition.schema import Added, Condition, WantedDevice
 from se_cli.tasks import Task
@@ -95,11 +95,14 @@ class Cell:
 
 def plan(study: Study) -> list[Cell]:
     """Every cell of the study, in the order of its tables."""
+    amount = study.experiments[0].settings.budget
+    budget = None if amount is None else SpendingLimit(amount)
     cells = [
         cell
         for experiment in study.experiments
-        for cell in _cells(experiment, study.optional_conditions)
+        for cell in _cells(experiment, study.optional_conditions, budget)
     ]
+    _check_all_run(study, cells)
     rows: dict[tuple[str, str, str], list[Cell]] = {}
     for cell in cells:
         _check_candidates(cell)
@@ -113,35 +116,54 @@ def plan(study: Study) -> list[Cell]:
     return cells
 
 
+def _check_all_run(study: Study, cells: Sequence[Cell]) -> None:
+    """A task may have no system where the study has one for another task, as for a search."""
+    kinds = {cell.system.kind for cell in cells}
+    if any(each.settings.embedders for each in study.experiments) and "embedding" not in kinds:
+        raise StudyError("embedders: they can only search. Give --task code-search.")
+    if not cells:
+        raise StudyError("models: name a model or add predictions, or choose a preset.")
+    if any(each.settings.prompting for each in study.experiments) and "chat" not in kinds:
+        raise StudyError("prompting: no model is prompted. Add one to prompted, or --chat-model.")
+
+
 def _check_candidates(cell: Cell) -> None:
+    setting = f"the samples of {cell.model}" if cell.system.kind == "chat" else "decoding.beam"
     for metric in cell.metrics if cell.system.candidates else ():
         family, _, k = metric.partition("@")
         if cell.definition.kind == "generation" and k.isdecimal() and int(k) > cell.candidates:
             raise StudyError(
                 f"metrics: {metric} needs more than the {cell.candidates} candidates of "
-                f"{cell.condition.name!r}. Raise decoding.beam, or use {family}{AT_BEAM}."
+                f"{cell.condition.name!r}. Raise {setting}, or use {family}{AT_BEAM}."
             )
 
 
-def _cells(experiment: Experiment, with_optional: bool) -> Iterator[Cell]:
+def _cells(
+    experiment: Experiment, with_optional: bool, budget: SpendingLimit | None
+) -> Iterator[Cell]:
     settings = experiment.settings
     conditions = conditions_of(experiment, with_optional)
     _check_systems(experiment, conditions)
     folds: Sequence[int | None] = range(settings.folds) if settings.folds else [None]
     for condition in conditions:
         yield from _own_cells(experiment, condition, folds)
+        for system, fold in product(untrained_systems(experiment, condition, budget), folds):
+            cell = _cell(experiment, condition, system, None, None, fold)
+            # Demonstrations come from the whole split, so that a higher limit keeps the prompts.
+            yield dataclasses.replace(cell, limit=None) if "training" in system.reads else cell
         for outside in settings.predictions:
             if condition.name == (outside.condition or conditions[0].name):
                 for seed, file in outside.files_by_seed():
                     system = from_file(outside.name, file, outside.layout.for_reading())
                     yield _cell(experiment, condition, system, None, seed, None)
     if settings.chat:
-        yield from _chat_cells(experiment, conditions[0], folds[0])
+        yield from _chat_cells(experiment, conditions[0], folds[0], budget)
 
 
 def _check_systems(experiment: Experiment, conditions: Sequence[Condition]) -> None:
     settings = experiment.settings
-    if not (settings.models or settings.systems or settings.predictions or settings.chat):
+    others = settings.predictions or settings.chat or settings.prompted or settings.embedders
+    if not (settings.models or settings.systems or others or "models" in settings.model_fields_set):
         raise StudyError("models: name a model or add predictions, or choose a preset.")
     names = [condition.name for condition in conditions]
     for outside in settings.predictions:
@@ -245,17 +267,22 @@ def _metrics(experiment: Experiment) -> list[str]:
     return list(dict.fromkeys(checked("metrics", metric) for metric in names))
 
 
-def _chat_cells(experiment: Experiment, first: Condition, fold: int | None) -> Iterator[Cell]:
-    """The chat model on a sample, beside the trained models with as many candidates each."""
+def _chat_cells(
+    experiment: Experiment, first: Condition, fold: int | None, budget: SpendingLimit | None
+) -> Iterator[Cell]:
+    """The chat models on a sample, beside the trained models with as many candidates each."""
     settings, chat, task = experiment.settings, experiment.settings.chat, experiment.definition
     assert chat is not None
-    update = {"name": "chat sample", "against": None, "decoding": {"beam": chat.samples}}
+    samples = chat.samples or settings.prompting.get("samples", 1 if task.kind == "ranking" else 10)
+    decoding = first.decoding if task.kind == "ranking" else {"beam": samples}
+    update = {"name": "chat sample", "against": None, "decoding": decoding}
     condition = first.model_copy(update=update)
-    asking = ChatSettings(chat.endpoint, chat.model, chat.samples, **chat.options)
-    system = prompted(f"{chat.model} (chat)", task, asking)
+    shared = {"endpoint": chat.endpoint, "samples": samples, **chat.options}
+    entries = [{"model": model, "name": f"{model} (chat)", **shared} for model in chat.model]
+    systems = [chat_system(entry, experiment, condition, budget) for entry in entries]
     for cell in (
         *_own_cells(experiment, condition, [fold]),
-        _cell(experiment, condition, system, None, None, fold),
+        *(_cell(experiment, condition, system, None, None, fold) for system in systems),
     ):
         yield dataclasses.replace(
             cell,

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -22,7 +23,9 @@ from pydantic import (
 import datasets_se
 import evalkit
 import models_se
+from se_cli.errors import StudyError
 from se_cli.pipeline import reading
+from se_cli.pipeline.systems.prompted import read_template
 from se_cli.tasks.task import NAME, Kind, Side
 
 FORMAT = 1
@@ -40,17 +43,26 @@ def _refuse_unknown(given: Iterable[str], allowed: Iterable[str]) -> None:
             raise ValueError(f"unknown key {key!r}; the keys here are {', '.join(allowed)}")
 
 
-def _some_fields_of(settings: type, *, without: tuple[str, ...] = (), **required: Any) -> Any:
-    """A check that a table holds valid fields of one of the libraries' settings classes."""
+def _some_fields_of(
+    settings: type, *, without: tuple[str, ...] = (), texts: tuple[str, ...] = (), **required: Any
+) -> Any:
+    """A check that a table holds valid fields of one of the libraries' settings classes.
+
+    The keys in `texts` are the study's own, and only have to be text.
+    """
     allowed = {field.name for field in dataclasses.fields(settings)} - {*without, *required}
 
     def check(table: dict[str, Any]) -> dict[str, Any]:
-        _refuse_unknown(table, allowed)
+        _refuse_unknown(table, {*allowed, *texts})
+        own = TypeAdapter(dict[str, str]).validate_python(
+            {k: table[k] for k in texts if k in table}
+        )
+        fields = {key: value for key, value in table.items() if key not in own}
         try:
-            whole: Any = TypeAdapter(settings).validate_python(required | table)
+            whole: Any = TypeAdapter(settings).validate_python(required | fields)
         except (datasets_se.DataError, models_se.ModelError) as error:
             raise ValueError(str(error)) from error
-        return {key: getattr(whole, key) for key in table}
+        return {key: getattr(whole, key) for key in fields} | own
 
     return AfterValidator(check)
 
@@ -58,6 +70,23 @@ def _some_fields_of(settings: type, *, without: tuple[str, ...] = (), **required
 def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return (folder / path.expanduser()).resolve()
+
+
+def _with_template_read(table: Any, info: ValidationInfo) -> Any:
+    if not isinstance(table, dict) or not isinstance(table.get("template"), str | Path):
+        return table
+    try:
+        text = read_template(_beside_the_study(Path(table["template"]), info))
+    except StudyError as error:
+        raise ValueError(str(error)) from error
+    return table | {"template": text}
+
+
+def _naming_a_model(entry: Any) -> Any:
+    """A name alone stands for a model on this machine."""
+    if isinstance(entry, dict) and "model" not in entry:
+        raise ValueError("give the model's name as model")
+    return {"model": entry} if isinstance(entry, str) else entry
 
 
 def _listed(value: object) -> object:
@@ -78,11 +107,23 @@ Training = Annotated[dict[str, Any], _some_fields_of(models_se.TrainSettings, wi
 Decoding = Annotated[dict[str, Any], _some_fields_of(models_se.DecodeSettings)]
 ModelOptions = Annotated[dict[str, Any], _some_fields_of(models_se.ModelSpec, name="model")]
 Change = Annotated[dict[str, Any], _some_fields_of(datasets_se.Transform)]
+_UNUSED: dict[str, Any] = {"endpoint": "http://unused", "model": "unused"}
+_NAMING = ("model", "endpoint", "name")
+_Asking = Annotated[dict[str, Any], BeforeValidator(_with_template_read)]
+_Chat = models_se.ChatSettings
+Prompting = Annotated[_Asking, _some_fields_of(_Chat, texts=("retriever",), **_UNUSED)]
 ChatOptions = Annotated[
+    _Asking, _some_fields_of(_Chat, without=("samples",), texts=("retriever",), **_UNUSED)
+]
+Prompted = Annotated[
+    _Asking,
+    BeforeValidator(_naming_a_model),
+    _some_fields_of(_Chat, texts=(*_NAMING, "retriever"), **_UNUSED),
+]
+Embedder = Annotated[
     dict[str, Any],
-    _some_fields_of(
-        models_se.ChatSettings, without=("samples",), endpoint="http://unused", model="unused"
-    ),
+    BeforeValidator(_naming_a_model),
+    _some_fields_of(models_se.EmbeddingSettings, texts=_NAMING, **_UNUSED),
 ]
 
 
@@ -180,6 +221,7 @@ class Condition(_Table):
     model_options: ModelOptions = {}
     training: Training = {}
     decoding: Decoding = {}
+    prompting: Prompting = {}
 
 
 class Predictions(_Table):
@@ -222,10 +264,12 @@ class OwnTask(_Table):
 
 
 class Chat(_Table):
-    endpoint: str
-    model: str
+    """Chat models on a sample, in a condition of their own."""
+
+    endpoint: str | None = None
+    model: Annotated[Names, Field(min_length=1)]
     examples: PositiveInt = 100
-    samples: PositiveInt = 10
+    samples: PositiveInt | None = None  # 10, or 1 in a search
     options: ChatOptions = {}
 
 
@@ -267,6 +311,10 @@ class Layer(_Table):
     conditions: list[Condition] = []
     predictions: list[Predictions] = []
     systems: list[Added] = []
+    prompted: Annotated[list[Prompted], BeforeValidator(_listed)] = []
+    embedders: Annotated[list[Embedder], BeforeValidator(_listed)] = []
+    prompting: Prompting = {}
+    budget: NonNegativeFloat | None = None
     chat: Chat | None = None
 
     seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct), Field(min_length=1)] = [42]

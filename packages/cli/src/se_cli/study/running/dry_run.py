@@ -1,4 +1,4 @@
-"""A dry run: what a study would reuse, train and download. It builds and fetches nothing."""
+"""A dry run: what a study would reuse, train, ask and download. It adds nothing to the store."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from se_cli.study.definition.plan import Cell, plan
 from se_cli.study.definition.recipes import Data, changes
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
+from se_cli.study.running.demands import CellDemand, demands
 from se_cli.study.running.preflight import sources_to_build
 from se_cli.study.running.run import timing_hardware
 from se_cli.study.running.work import Work, bind
@@ -33,6 +34,7 @@ class Forecast:
     trainings: int
     downloads: Sequence[Download]
     steps: Sequence[int | None] = ()  # of each cell's training, where its data's size is known
+    demands: Sequence[CellDemand] = ()
 
 
 def forecast(
@@ -67,7 +69,8 @@ def forecast(
         if not data.paths
     ]
     steps = [_steps(cell, datasets) for cell in cells]
-    return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)), steps)
+    asked = demands(cells, works, datasets)
+    return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)), steps, asked)
 
 
 def _need(cell: Cell, work: Work | None, store: Store) -> Need:

@@ -78,7 +78,7 @@ class Recorder:
         provenance: dict[str, Any] = {
             "test": {"name": work.test.dataset.name, **work.test.identity},
             "checkpoint": self.models[cell.model].checkpoint if chain else None,
-            "revision": self.models[cell.model].revision if chain else None,
+            "revision": self.models[cell.model].revision if chain else cell.system.revision(),
             "trainings": trainings,
             "predictions": self._use(work.predictions.key) if ready else None,
             "data": {d.name: {"origin": d.origin, "notes": list(d.notes)} for d in datasets},

@@ -51,6 +51,8 @@ def run_study(
     cells = plan(study)
     with store.in_use():
         works, models = bound_cells(study, cells, store, compute, progress)
+        for work in works:
+            work.predictions.forget_if_incomplete(store)
         references = shared_references(works)
         _try_scoring(works, references, store)
         judges = Judges(store, works, references)

@@ -18,6 +18,7 @@ from se_cli.pipeline.training import train_model
 from se_cli.study.definition.schema import WantedDevice
 from se_cli.study.running.data import Sample
 from se_cli.study.store import Key, Store, code_of
+from se_cli.study.store.cleaning import remove_output
 from se_cli.tasks import Task
 
 PREDICTIONS, _RAW = "predictions.jsonl", "raw.jsonl"
@@ -122,6 +123,8 @@ class Predicting:
         asked = {name: given[name] for name in system.reads} | {"test": self.test.identity}
         if self.training:
             asked["model"] = self.training.key.id
+        if revision := system.revision():
+            asked["revision"] = revision
         return Key(
             "predictions",
             f"{self.training.key.label if self.training else system.name}, for {self.test_name}",
@@ -131,28 +134,43 @@ class Predicting:
             rows=self.test.size if self.training else 0,
         )
 
+    def request(self, store: Store) -> Request:
+        examples = list(self.test)
+        return Request(
+            self.task,
+            examples,
+            pool=examples,
+            split=dataclasses.replace(self.test, limit=None),
+            training=self.learned_from,
+            language=self.language,
+            seed=self.seed or 0,
+            cache=store.replies,
+        )
+
     def make(self, store: Store, progress: Progress) -> Path:
         def make(work: Path) -> Row:
-            examples = list(self.test)
-            request = Request(
-                self.task,
-                examples,
-                pool=examples,
-                split=dataclasses.replace(self.test, limit=None),
-                training=self.learned_from,
-                language=self.language,
-                seed=self.seed or 0,
+            request = dataclasses.replace(
+                self.request(store),
                 model=self.training.make(store, progress) if self.training else None,
-                cache=store.replies,
                 progress=_labelled(progress, self.key.label),
             )
             rows = predict(self.system, request, work / _RAW, self.key.settings)
             (work / _RAW).replace(work / PREDICTIONS)
             device = _ran_on(self.training.device) if self.training else {}
-            return {"warnings": warnings_of(self.system, rows), **device}
+            account = models_se.account_of(rows)
+            replies = {"replies": dataclasses.asdict(account)} if account.samples else {}
+            return {"warnings": warnings_of(self.system, rows), **device, **replies}
 
         store.ensure(self.key, make)
         return self.file(store)
+
+    def forget_if_incomplete(self, store: Store) -> None:
+        """Samples that a server failed are asked for again. The others' replies are kept apart."""
+        if self.system.kind == "chat" and store.has(self.key):
+            folder = store.folder(self.key)
+            failed = store.manifest(self.key)["result"].get("replies", {}).get("failed")
+            if failed and folder.is_relative_to(store.writable_root):
+                remove_output(folder)
 
     def file(self, store: Store) -> Path:
         """The first release kept the raw predictions apart only where it scored others."""

@@ -1,0 +1,72 @@
+"""What became of each sample, and the tokens that it took, read from predictions."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Account:
+    """No sample is counted under two faults. A cut one may still have a value."""
+
+    samples: int = 0
+    refused: int = 0  # by the model or by a filter
+    too_long: int = 0  # the prompt, for the model's context
+    cut: int = 0
+    unreadable: int = 0
+    failed: int = 0  # the server sent no reply that could be used
+    input_tokens: int = 0
+    output_tokens: int = 0  # reasoning included
+    reasoning_tokens: int = 0
+    uncounted: int = 0  # replies, or embedded queries, whose tokens the server did not give
+
+    def warnings(self) -> list[str]:
+        faults = [
+            (self.refused, "were refused."),
+            (
+                self.too_long,
+                "had a prompt past the model's context. Use fewer shots or a longer context.",
+            ),
+            (self.cut, "were cut off at the token limit. Raise max_tokens (--max-tokens)."),
+            (self.unreadable, "held no answer that could be read. The replies are under raw."),
+            (self.failed, "got no reply from the server, though they were asked for again."),
+        ]
+        return [f"{n:,} of {self.samples:,} samples {what}" for n, what in faults if n]
+
+
+def account_of(predictions: Iterable[Row]) -> Account:
+    counts: Counter[str] = Counter()
+    for prediction in predictions:
+        if "embedded_tokens" in prediction:
+            counts["input_tokens"] += prediction["embedded_tokens"] or 0
+            counts["uncounted"] += prediction["embedded_tokens"] is None
+        for sample in _samples(prediction):
+            counts["samples"] += 1
+            counts.update(_fault(sample))
+            if isinstance(usage := sample.get("usage"), Mapping):
+                for name in ("input_tokens", "output_tokens", "reasoning_tokens"):
+                    counts[name] += usage[name] if isinstance(usage.get(name), int) else 0
+            elif "raw" in sample:
+                counts["uncounted"] += 1
+    return Account(**{name: round(count) for name, count in counts.items()})
+
+
+def _samples(prediction: Row) -> Iterator[Row]:
+    for place in ("outputs", "unanswered", "replies"):
+        if isinstance(listed := prediction.get(place), list):
+            for each in listed:
+                if isinstance(each, Mapping) and ("finish_reason" in each or "reason" in each):
+                    yield each
+
+
+def _fault(sample: Row) -> list[str]:
+    reason = str(sample.get("reason") or "")
+    for fault in ("refused", "too long", "failed"):
+        if reason.startswith(f"{fault}:"):
+            return [fault.replace(" ", "_")]
+    if sample.get("finish_reason") == "length":
+        return ["cut"]
+    return ["unreadable"] if reason else []

@@ -1,0 +1,100 @@
+"""What requests will cost, and a limit that no run passes."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from models_se.errors import ModelError, ModelRunError
+
+_BYTES_PER_TOKEN = 3
+TOKENS_PER_MESSAGE = 20  # for a chat template's marks and its own system message
+
+
+@dataclass(frozen=True)
+class Prices:
+    """For a million tokens, in any one currency. Reasoning is charged as output."""
+
+    input: float
+    output: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.input < math.inf and 0 <= self.output < math.inf):
+            raise ModelError(f"Prices must be 0 or more, not {self.input} and {self.output}.")
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a run would ask for. Tokens are those of the requests that are not stored yet."""
+
+    requests: int
+    stored: int
+    input_tokens: int
+    most_output_tokens: int | None  # None where replies have no limit
+    is_estimate: bool  # the server's tokenizer is not at hand
+    prices: Prices | None = None
+
+    @property
+    def least_cost(self) -> float | None:
+        return self.prices and self.prices.cost(self.input_tokens, 0)
+
+    @property
+    def most_cost(self) -> float | None:
+        if self.prices is None or self.most_output_tokens is None:
+            return None
+        return self.prices.cost(self.input_tokens, self.most_output_tokens)
+
+
+def estimated_tokens(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+
+
+class SpendingLimit:
+    """The most that new requests may cost. Several models and threads can share one."""
+
+    def __init__(self, amount: float) -> None:
+        if not 0 <= amount < math.inf:
+            raise ModelError(f"A budget must be 0 or more, not {amount}.")
+        self.amount, self.spent = amount, 0.0
+        self._held: list[float] = []
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def holding(self, most: float) -> Iterator[Callable[[float], None]]:
+        """Set aside the most that a request can cost, and give the function that pays for it."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._fits(most) or not self._held)
+            if not self._fits(most):
+                raise ModelRunError(
+                    f"The budget of {self.amount:g} is reached: this run has spent "
+                    f"{self.spent:.4g}, and the next request could cost {most:.2g}. What was paid "
+                    "for is kept. Run the same command again to go on, with a larger budget or "
+                    "the same once more."
+                )
+            self._held.append(most)
+        try:
+            yield self._pay
+        finally:
+            with self._changed:
+                self._held.remove(most)
+                self._changed.notify_all()
+
+    def _fits(self, cost: float) -> bool:
+        return not cost or self.spent + sum(self._held) + cost <= self.amount
+
+    def _pay(self, cost: float) -> None:
+        with self._changed:
+            self.spent += cost
+
+
+@contextmanager
+def paying(limit: SpendingLimit | None, most: float) -> Iterator[Callable[[float], None]]:
+    if limit is None:
+        yield lambda cost: None
+    else:
+        with limit.holding(most) as pay:
+            yield pay

@@ -1,0 +1,117 @@
+"""One chat completion: the fields that a server takes, and what its reply holds."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import requests
+
+from models_se.errors import ModelRunError
+from models_se.prompting.cache import Reply
+from models_se.prompting.settings import ChatSettings
+from models_se.systems.endpoint import Endpoint, about_the_prompt, has_error
+
+ROUTE = "chat/completions"
+_FURTHER_TRIES = 2  # few, since a reply that breaks off may be charged for
+_BROKEN = {"error", "abort", "network_error", "insufficient_system_resource"}
+_FILTERED = {"content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive"}
+_CUT = {"length", "max_tokens", "model_length", "max_output_tokens"}
+
+Usage = dict[str, int]
+
+
+class NoReplyError(ModelRunError):
+    """The server took the prompt, and each time sent an error or nothing in place of a reply."""
+
+
+class Completions:
+    def __init__(self, settings: ChatSettings) -> None:
+        self.endpoint = Endpoint(settings, ROUTE)
+        self._settings = settings
+        self._limit_field = "max_tokens"
+        self._takes_seed = True
+
+    def complete(
+        self, body: Mapping[str, Any], on_loss: Callable[[Usage], None] = lambda usage: None
+    ) -> Reply:
+        """`on_loss` hears of the tokens of each reply that could not be used."""
+        tries = min(self._settings.retries, _FURTHER_TRIES)
+        for attempt in range(tries + 1):
+            response = self._accepted(body)
+            if reply := self._reply(response, "seed" in body and not self._takes_seed):
+                return reply
+            if usage := _usage(response.json()):
+                on_loss(usage)
+            if attempt == tries or not self.endpoint.pause(attempt):
+                break
+        raise NoReplyError(self.endpoint.complaint(response))
+
+    def _accepted(self, body: Mapping[str, Any], *, may_seed: bool = True) -> requests.Response:
+        limit_field, seeded = self._limit_field, may_seed and self._takes_seed
+        sent = {
+            limit_field if name == "max_tokens" else name: value
+            for name, value in body.items()
+            if seeded or name != "seed"
+        }
+        response = self.endpoint.post(sent)
+        if response.status_code == 200:
+            if not may_seed:
+                self._takes_seed = False
+            return response
+        # OpenAI's reasoning models take only the newer name, which many servers ignore.
+        if "Use 'max_completion_tokens'" in response.text and limit_field == "max_tokens":
+            self._limit_field = "max_completion_tokens"
+            return self._accepted(body, may_seed=may_seed)
+        is_about_fields = response.status_code in {400, 422} and not about_the_prompt(response)
+        if is_about_fields and "seed" in sent and re.search(r"(?i)\bseed\b", response.text):
+            return self._accepted(body, may_seed=False)
+        raise self.endpoint.refusal(response)
+
+    def _reply(self, response: requests.Response, lost_seed: bool) -> Reply | None:
+        try:
+            completion = response.json()
+            if isinstance(completion, dict) and has_error(response):
+                return None
+            if not completion["choices"]:
+                return None
+            choice = completion["choices"][0]
+            ending = str(choice.get("finish_reason") or "").lower()
+            if ending in _BROKEN:
+                return None
+            message = choice.get("message") or {} if ending else choice["message"]
+            content, refusal = message.get("content") or "", message.get("refusal")
+            if not isinstance(content, str):
+                refusal = refusal or "".join(part.get("refusal", "") for part in content)
+                content = "".join(part["text"] for part in content if part["type"] == "text")
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self.endpoint.unexpected(response, "a chat completion") from error
+        if not refusal and ending.partition(":")[0] in _FILTERED:
+            refusal = f"the server's filter ended the reply ({ending})"
+        return Reply(
+            self.endpoint.without_keys(content),
+            "length" if ending in _CUT else ending,
+            str(completion.get("model") or self._settings.model),
+            _usage(completion),
+            self.endpoint.without_keys(str(refusal)) if refusal else None,
+            ["seed"] if lost_seed else None,
+        )
+
+
+def _usage(completion: Mapping[str, Any]) -> Usage | None:
+    """Output tokens include those of reasoning, however the server counts."""
+    usage = completion.get("usage")
+    read = _count(usage, "prompt_tokens") or _count(usage, "input_tokens")
+    if not (read and isinstance(usage, dict)):
+        return None
+    written = _count(usage, "completion_tokens") or _count(usage, "output_tokens")
+    # Some servers count reasoning in the total alone.
+    apart = max(_count(usage, "total_tokens") - read - written, 0)
+    details = usage.get("completion_tokens_details")
+    reasoning = _count(details, "reasoning_tokens") or _count(usage, "reasoning_tokens") or apart
+    found = {"input_tokens": read, "output_tokens": written + apart}
+    return found | {"reasoning_tokens": reasoning} if reasoning else found
+
+
+def _count(table: Any, name: str) -> int:
+    value = table.get(name) if isinstance(table, dict) else None
+    return value if isinstance(value, int) and value > 0 else 0

@@ -1,0 +1,224 @@
+"""A chat model on a task: independent samples for each example, gathered into predictions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from models_se.errors import ModelError
+from models_se.prompting.cache import Reply, digest
+from models_se.prompting.prompts import Messages, Prompt, Row
+from models_se.prompting.replies import answer_in, is_refusal, order_in
+from models_se.prompting.settings import ChatSettings
+from models_se.prompting.spending import Demand, SpendingLimit
+from models_se.systems.engines import Draw, OnThisMachine, Outcome, Served
+from models_se.tasks import Prediction, Progress, no_progress
+
+Sample = dict[str, Any]
+
+
+def chat(
+    task: str,
+    examples: Iterable[Row],
+    settings: ChatSettings,
+    *,
+    demonstrations: Iterable[Row] = (),
+    language: str | None = None,
+    cache: Path | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Prediction]:
+    """Yield a prediction for each example, in the order in which they finish.
+
+    Outputs are in the order drawn, each with the extracted `value` and the `raw` reply. For
+    vulnerability repair the value, and a demonstration's target, is a whole function. Samples that
+    give no answer are listed under `unanswered`. `cache` is a folder that keeps every reply.
+    """
+    model = PromptedModel(
+        task, settings, demonstrations=demonstrations, language=language, cache=cache
+    )
+    predictions = model.predict(examples, progress=progress)
+    return ({name: row[name] for name in row if name != "messages"} for row in predictions)
+
+
+@dataclass(frozen=True)
+class _Question:
+    example: Row
+    messages: Messages
+    ranking: Prediction | None  # in a search, the order that the model is to improve
+
+
+class PromptedModel:
+    """What `chat` runs. It also shows its messages, forecasts, and keeps to a budget.
+
+    A task of one's own goes by its kind, with the sides that are `code` and the `labels` of 0 and
+    1. A search ranks the targets of `pool`, which defaults to the examples.
+    """
+
+    def __init__(
+        self,
+        task: str,
+        settings: ChatSettings,
+        *,
+        demonstrations: Iterable[Row] = (),
+        language: str | None = None,
+        code: Sequence[str] = ("input",),
+        labels: Sequence[str] = ("no", "yes"),
+        pool: Sequence[Row] | None = None,
+        cache: Path | None = None,
+    ) -> None:
+        self._prompt = Prompt(task, settings, demonstrations, language, code)
+        self._settings, self._labels, self._pool = settings, labels, pool
+        self._cache = Path(cache) if cache else None
+
+    @cached_property
+    def _engine(self) -> Served | OnThisMachine:
+        kind = OnThisMachine if self._settings.endpoint is None else Served
+        return kind(self._settings, self._cache)
+
+    @property
+    def revision(self) -> str | None:
+        """Of a model on this machine. One that cannot be used is refused, without its weights."""
+        return self._engine.revision
+
+    def messages(self, example: Row) -> Messages:
+        return self._questions([example], None, no_progress)[0].messages
+
+    def notes(self, example: Row) -> list[str]:
+        """What is amiss with an example's prompt."""
+        return [f"the template's field {f} is empty" for f in self._prompt.empty_fields(example)]
+
+    def forecast(self, examples: Iterable[Row]) -> Demand:
+        """Nothing is asked or embedded: BM25's best stand in for those of a retriever."""
+        engine = self._engine
+        questions = self._questions(list(examples), None, no_progress, may_embed=False)
+        draws = self._draws(questions)
+        new = Counter(draw.example for draw in draws if engine.stored(draw) is None)
+        return Demand(
+            new.total(),
+            len(draws) - new.total(),
+            sum(n * engine.input_tokens(questions[place].messages) for place, n in new.items()),
+            engine.most_output_tokens and new.total() * engine.most_output_tokens,
+            not engine.is_exact or self._settings.retriever is not None,
+            self._settings.prices,
+        )
+
+    def predict(
+        self,
+        examples: Iterable[Row],
+        *,
+        budget: SpendingLimit | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Prediction]:
+        """As `chat`, with the `messages` that were sent in each prediction."""
+        report = progress or no_progress
+        return self._predictions(self._questions(list(examples), budget, report), budget, report)
+
+    def _questions(
+        self,
+        examples: Sequence[Row],
+        budget: SpendingLimit | None,
+        progress: Progress,
+        *,
+        may_embed: bool = True,
+    ) -> list[_Question]:
+        """Every fault of the input is found here, before the first request is paid for."""
+        _check(examples)
+        if self._prompt.answer != "order":
+            return [_Question(each, self._prompt.messages(each), None) for each in examples]
+        from models_se.systems.search import EmbeddingModel, by_words
+
+        settings, pool = self._settings, examples if self._pool is None else self._pool
+        if settings.retriever and may_embed:
+            retriever = EmbeddingModel(settings.retriever, cache=self._cache)
+            rankings = retriever.search(
+                examples, pool, listed=settings.rerank, budget=budget, progress=progress
+            )
+        else:
+            rankings = by_words(examples, pool, settings.rerank)
+        texts = {row["id"]: row["target"][: settings.candidate_characters] for row in pool}
+        questions = []
+        for example, ranking in zip(examples, rankings, strict=True):
+            shown = {**example, "candidates": [texts[each["value"]] for each in ranking["outputs"]]}
+            questions.append(_Question(shown, self._prompt.messages(shown), ranking))
+        return questions
+
+    def _draws(self, questions: Sequence[_Question]) -> list[Draw]:
+        def seed(question: _Question, number: int) -> int:
+            return int(digest([self._settings.seed, question.example["id"], number]), 16) % 2**31
+
+        return [
+            Draw(place, number, question.messages, seed(question, number))
+            for place, question in enumerate(questions)
+            for number in range(self._settings.samples)
+        ]
+
+    def _outcomes(self, draws: Sequence[Draw], budget: SpendingLimit | None) -> Iterator[Outcome]:
+        missing = []
+        for draw in draws:
+            if reply := self._engine.stored(draw):
+                yield draw, reply
+            else:
+                missing.append(draw)
+        if missing:
+            yield from self._engine.ask(missing, budget)
+
+    def _predictions(
+        self, questions: Sequence[_Question], budget: SpendingLimit | None, progress: Progress
+    ) -> Iterator[Prediction]:
+        draws, label = self._draws(questions), f"Asking {self._settings.model}"
+        progress(label, 0, len(draws))
+        drawn: dict[int, dict[int, Reply | str]] = defaultdict(dict)
+        for done, (draw, reply) in enumerate(self._outcomes(draws, budget), 1):
+            progress(label, done, len(draws))
+            drawn[draw.example][draw.number] = reply
+            if len(drawn[draw.example]) == self._settings.samples:
+                replies = [reply for _, reply in sorted(drawn.pop(draw.example).items())]
+                yield self._prediction(questions[draw.example], replies)
+
+    def _prediction(self, question: _Question, replies: Sequence[Reply | str]) -> Prediction:
+        example = question.example
+        samples = [self._sample(each, example) | {"sample": n} for n, each in enumerate(replies)]
+        if question.ranking:
+            from models_se.systems.search import reordered
+
+            order = samples[0].pop("value", [])
+            found = reordered(question.ranking, order, example["candidates"]) | {"replies": samples}
+        else:
+            found = {"id": example["id"], "outputs": [each for each in samples if "value" in each]}
+            if unanswered := [each for each in samples if "value" not in each]:
+                found |= {"unanswered": unanswered, "complete": True}
+        dropped = {name for r in replies if isinstance(r, Reply) for name in r.dropped or ()}
+        notes = [f"the server refused the field {name}, which was left out" for name in dropped]
+        notes += self.notes(example)
+        return found | {"messages": question.messages} | ({"notes": notes} if notes else {})
+
+    def _sample(self, reply: Reply | str, example: Row) -> Sample:
+        if isinstance(reply, str):
+            return {"reason": reply}
+        kind = self._prompt.answer
+        value: object
+        if kind == "order":
+            value = order_in(reply.text, len(example["candidates"]))
+        else:
+            value = answer_in(reply.text, kind, self._prompt.code(example), self._labels)
+        if reply.refusal or reply.finish_reason == "content_filter":
+            found: Sample = {"reason": f"refused: {reply.refusal or reply.finish_reason}"}
+        elif value is not None:
+            found = {"value": value}
+        elif is_refusal(reply.text):
+            found = {"reason": "refused: the reply says so"}
+        else:
+            found = {"reason": f"no {kind} in the reply"}
+        found |= {"raw": reply.text, "finish_reason": reply.finish_reason, "model": reply.model}
+        return found | ({"usage": dict(reply.usage)} if reply.usage else {})
+
+
+def _check(examples: Sequence[Row]) -> None:
+    for number, example in enumerate(examples, 1):
+        if "id" not in example or not isinstance(example.get("input"), str):
+            raise ModelError(f"Example number {number} needs an id and a text input.")
+    for repeated, count in Counter(example["id"] for example in examples).most_common(1):
+        if count > 1:
+            raise ModelError(f"The id {repeated} occurs {count} times. Give each example its own.")

@@ -1,0 +1,192 @@
+"""Unit vectors for texts, from a server or from this machine. Each is made once."""
+
+import base64
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models_se.errors import ModelError, ModelRunError
+from models_se.prompting import cache
+from models_se.prompting.secrets import without_secrets
+from models_se.prompting.settings import EmbeddingSettings
+from models_se.prompting.spending import Demand, Prices, SpendingLimit, estimated_tokens, paying
+from models_se.systems.endpoint import Endpoint, PromptRefusedError, address
+from models_se.systems.threads import side_by_side
+from models_se.tasks import Progress
+
+if TYPE_CHECKING:
+    from models_se.systems.local import LocalEmbedder
+
+_ROUTE = "embeddings"
+_KEPT_AT_ONCE = 512  # by a local model, which sorts them by length
+
+
+@dataclass(frozen=True)
+class _Vector:
+    values: NDArray[np.float32]
+    tokens: float | None  # its share of what the server counted for its batch
+
+
+class Vectors:
+    def __init__(self, settings: EmbeddingSettings, folder: Path | None) -> None:
+        self._settings, self._folder = settings, folder
+
+    @cached_property
+    def _local(self) -> "LocalEmbedder":
+        from models_se.systems.local import LocalEmbedder
+
+        own: dict[str, Any] = {
+            name: getattr(self._settings, name)
+            for name in ("device", "query_prefix", "document_prefix")
+        }
+        return LocalEmbedder(self._settings.model, **own)
+
+    @cached_property
+    def revision(self) -> str | None:
+        return self._local.revision if self._settings.endpoint is None else None
+
+    def forecast(self, queries: Sequence[str], documents: Sequence[str]) -> Demand:
+        requests = stored = tokens = 0
+        for texts, as_queries in ((queries, True), (documents, False)):
+            distinct = set(map(self._cut, texts))
+            new = [text for text in distinct if self._stored(text, as_queries) is None]
+            requests += math.ceil(len(new) / self._settings.batch_size)
+            stored += math.ceil((len(distinct) - len(new)) / self._settings.batch_size)
+            tokens += sum(estimated_tokens(self._prefix(as_queries) + text) for text in new)
+        return Demand(requests, stored, tokens, 0, True, self._settings.prices)
+
+    def of(
+        self,
+        texts: Sequence[str],
+        as_queries: bool,
+        limit: SpendingLimit | None,
+        progress: Progress,
+    ) -> tuple[NDArray[np.float64], float | None]:
+        """A row for each text, and their tokens if a server counted them all."""
+        texts = list(map(self._cut, texts))
+        distinct = list(dict.fromkeys(texts))
+        found = {text: kept for text in distinct if (kept := self._stored(text, as_queries))}
+        missing = [text for text in distinct if text not in found]
+        label = f"Embedding {'queries' if as_queries else 'code'} with {self._settings.model}"
+        progress(label, len(found), len(distinct))
+        if self._settings.endpoint is None:
+            batches = self._from_this_machine(missing, as_queries)
+        else:
+            batches = self._from_server(missing, as_queries, limit)
+        for batch in batches:
+            found |= batch
+            progress(label, len(found), len(distinct))
+        if len({len(each.values) for each in found.values()}) > 1:
+            raise ModelError(
+                f"The vectors of {self._settings.model} differ in length, so that name has stood "
+                "for two models. Give the new one another name, or use a new cache."
+            )
+        rows = np.array([found[text].values for text in texts], dtype=np.float64)
+        counts = [each.tokens for each in found.values() if each.tokens is not None]
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
+        return rows, sum(counts) if len(counts) == len(found) else None
+
+    def _from_this_machine(
+        self, texts: Sequence[str], as_queries: bool
+    ) -> Iterator[dict[str, _Vector]]:
+        texts = sorted(texts, key=len, reverse=True)
+        for start in range(0, len(texts), _KEPT_AT_ONCE):
+            part = texts[start : start + _KEPT_AT_ONCE]
+            yield self._kept(part, as_queries, self._local.embed(part, as_queries=as_queries), None)
+
+    def _from_server(
+        self, texts: Sequence[str], as_queries: bool, limit: SpendingLimit | None
+    ) -> Iterator[dict[str, _Vector]]:
+        settings, size = self._settings, self._settings.batch_size
+        if limit and not settings.prices:
+            raise ModelError(f"A budget needs a price for {settings.model}.")
+        prices = settings.prices or Prices(0, 0)
+
+        def fetch(batch: Sequence[str]) -> dict[str, _Vector]:
+            # Some servers refuse an empty text.
+            inputs = [self._prefix(as_queries) + text or " " for text in batch]
+            estimate = sum(map(estimated_tokens, inputs))
+            with paying(limit, prices.cost(estimate, 0)) as pay:
+                rows, tokens = _request(endpoint, settings, inputs)
+                pay(prices.cost(tokens or estimate, 0))
+            return self._kept(batch, as_queries, rows, tokens)
+
+        batches = [texts[start : start + size] for start in range(0, len(texts), size)]
+        with closing(Endpoint(settings, _ROUTE)) as endpoint:
+            yield from side_by_side(fetch, batches, settings.concurrency, endpoint.stopped)
+
+    def _kept(
+        self, texts: Sequence[str], as_queries: bool, rows: NDArray[Any], tokens: int | None
+    ) -> dict[str, _Vector]:
+        if not np.isfinite(rows).all():
+            raise ModelRunError(
+                f"{self._settings.model} gave a vector that is not all numbers. Run it at a "
+                "higher precision."
+            )
+        kept, size = {}, sum(len(text) + 1 for text in texts)
+        for text, row in zip(texts, rows.astype("<f4"), strict=True):
+            kept[text] = _Vector(row, tokens and tokens * (len(text) + 1) / size)
+            if entry := self._entry(text, as_queries):
+                encoded = base64.b64encode(row.tobytes()).decode()
+                cache.write_entry(entry, {"vector": encoded, "tokens": kept[text].tokens})
+        return kept
+
+    def _stored(self, text: str, as_queries: bool) -> _Vector | None:
+        path = self._entry(text, as_queries)
+        entry = cache.read_entry(path) if path else {}
+        try:
+            values = np.frombuffer(base64.b64decode(entry["vector"]), "<f4")
+        except (KeyError, ValueError, TypeError):
+            return None
+        return _Vector(values, entry.get("tokens"))
+
+    def _entry(self, text: str, as_queries: bool) -> Path | None:
+        if self._folder is None:
+            return None
+        settings = self._settings
+        place = address(settings.endpoint, _ROUTE) if settings.endpoint else self.revision
+        prefix = settings.query_prefix if as_queries else settings.document_prefix
+        extra = without_secrets(dict(settings.extra))
+        request = [place, settings.model, extra, as_queries, prefix, text]
+        return cache.entry_path(self._folder, request)
+
+    def _prefix(self, as_queries: bool) -> str:
+        return (self._settings.query_prefix if as_queries else self._settings.document_prefix) or ""
+
+    def _cut(self, text: str) -> str:
+        return text[: self._settings.max_characters]
+
+
+def _request(
+    endpoint: Endpoint, settings: EmbeddingSettings, inputs: list[str]
+) -> tuple[NDArray[np.float32], int | None]:
+    body = {"model": settings.model, **settings.extra, "input": inputs}
+    response = endpoint.post({name: value for name, value in body.items() if value is not None})
+    if response.status_code != 200:
+        refusal = endpoint.refusal(response)
+        if isinstance(refusal, PromptRefusedError):
+            raise ModelError(
+                f"{endpoint.url} answered {refusal}. The longest text of that request has "
+                f"{max(map(len, inputs)):,} characters. Set max_characters (--max-characters) "
+                "lower than that, or lower batch_size."
+            )
+        raise refusal
+    try:
+        content = response.json()
+        # The order of the list is not promised. Some servers leave out an index of 0.
+        listed = sorted(content["data"], key=lambda each: each.get("index") or 0)
+        rows = np.array([each["embedding"] for each in listed], dtype=np.float32)
+        usage = content.get("usage") or {}
+        tokens = int(usage.get("prompt_tokens") or usage.get("total_tokens") or 0)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise endpoint.unexpected(response, "embeddings") from error
+    if rows.ndim != 2 or len(rows) != len(inputs) or not rows.size:
+        raise endpoint.unexpected(response, "one vector for each text")
+    return rows, tokens or None
