@@ -24,7 +24,8 @@ _JOINT = r"(?:,? and |, |; )(?:the )?"
 _LIST = rf"{_NAME}{_ASIDE}(?:{_JOINT}{_NAME}{_ASIDE}){{0,8}}"
 _ITEM = re.compile(rf"({_NAME}){_ASIDE}")
 
-_DATA = re.compile(r"(?:data ?set|benchmark|corp(?:us|ora))(s?)\b")
+# Patterns that start with a fixed word are searched several times as fast as alternatives.
+_DATA = [re.compile(rf"{word}(s?)\b") for word in ("data ?set", "benchmark", "corp(?:us|ora)")]
 # "the Owl dataset", "the Owl and Tern datasets"
 _BEFORE_DATA = re.compile(
     rf"\b(?:[Tt]he|on|of|from|in|our|[Uu]s(?:e|ed|ing)) (?:[a-z-]+ ){{0,2}}({_LIST}) $"
@@ -40,18 +41,21 @@ _DEFINED = re.compile(
     rf"(?<![\w-])({_WORD}){_ASIDE}(?: is|,|:) (?:an?|the first) "
     r"(?:(?!of |for |on |to )[\w-]+,? ){0,5}$"
 )
-_DATA_SHAPE = re.compile(r"Bench|BENCH|-bench|Eval(?![a-z])")
-_EVALUATED_ON = re.compile(
-    rf"(?:valuat|ine-?tun|rain|xperiment)\w{{0,4}} (?:[^\s,;]{{0,30}}[^\s,;.] ){{0,4}}?"
-    rf"on (?:the )?({_LIST})"
+_DATA_SHAPE = [re.compile(part) for part in ("Bench", "BENCH", "-bench", "Eval(?![a-z])")]
+_ON = re.compile(rf" on (?:the )?({_LIST})")
+_EVALUATED = re.compile(
+    r"(?:valuat|ine-?tun|rain|xperiment)\w{0,4}(?: [^\s,;]{0,30}[^\s,;.]){0,4}$"
 )
 
 _SIZE = re.compile(r"-(?:\d{1,3}(?:\.\d{1,2})?B|(?:[78]|13|34|70)b)\b")  # Lang-21b is a bug
-_MODEL_SHAPE = re.compile(r"(?:BERTa?|GPT|BART|T5|L[Ll][Aa][Mm][Aa]|former)\b")
-_MODEL = re.compile(
-    r"(?:language model|llm|pre ?trained (?:\w+ )?model)"
-    r"(?! (?:based|powered|driven|agent|serv|infer))"
-)
+_MODEL_SHAPE = [
+    re.compile(rf"{part}\b")
+    for part in ("BERTa?", "GPT", "BART", "T5", "L[Ll][Aa][Mm][Aa]", "former")
+]
+_MODEL = [
+    re.compile(rf"{words}(?! (?:based|powered|driven|agent|serv|infer))")
+    for words in ("language model", "llm", r"pre ?trained (?:\w+ )?model")
+]
 _NAMED_MODEL = re.compile(rf"s?,? (?:named|called|namely|i\.e\.),? ({_LIST})")
 _OWN = re.compile(rf"e (?:propose|present|introduce)d? ({_WORD})")
 _CITED = re.compile(_CITATION)
@@ -128,12 +132,17 @@ def _is_coined(name: str) -> bool:
     return " " not in name and bool(re.search(r"[a-z][A-Z]|[A-Za-z]\d|[A-Z]{3}", name))
 
 
+def _find_all(patterns: Iterable[re.Pattern[str]], text: str) -> list[re.Match[str]]:
+    found = (match for pattern in patterns for match in pattern.finditer(text))
+    return sorted(found, key=re.Match.start)
+
+
 def _items(text: str, start: int, end: int) -> list[tuple[int, str]]:
     return [(item.start(), item[1]) for item in _ITEM.finditer(text, start, end)]
 
 
 def _datasets(text: str, folded: str) -> Iterator[tuple[int, str]]:
-    for word in _DATA.finditer(folded):
+    for word in _find_all(_DATA, folded):
         start, end = word.span()
         if not text[start].islower():  # a heading, or the head of a table
             continue
@@ -153,11 +162,13 @@ def _datasets(text: str, folded: str) -> Iterator[tuple[int, str]]:
                 is_clause = after["said"] == "," and not (is_plural and len(items) > 1)
                 if not is_clause and (is_cited or is_introduced or _is_coined(name)):
                     yield place, name
-    for shape in _DATA_SHAPE.finditer(text):
+    for shape in _find_all(_DATA_SHAPE, text):
         start, name = _token_at(text, shape.start())
         if start < shape.start() and re.fullmatch(_WORD, name):
             yield start, name
-    for on in _EVALUATED_ON.finditer(text):
+    for on in _ON.finditer(text):
+        if not _EVALUATED.search(text, max(0, on.start() - 140), on.start()):
+            continue
         for place, name in _items(text, *on.span(1)):
             is_last = re.match(r"[.,;]| and ", text[place + len(name) :][:5])
             if _is_coined(name) and (is_last or _CITED.match(text, place + len(name))):
@@ -177,10 +188,10 @@ def _spoken_of_as_models(text: str, folded: str) -> Iterator[tuple[int, str]]:
         start, name = _token_at(text, size.start())
         if re.fullmatch(_WORD, name) and (size[0][-1] == "B" or "llm" in folded):
             yield start, re.split(r"-\d|-(?=[a-z])", name)[0]
-    for shape in _MODEL_SHAPE.finditer(text):
+    for shape in _find_all(_MODEL_SHAPE, text):
         if _is_published(text, *(token := _token_at(text, shape.start()))):
             yield token
-    for word in _MODEL.finditer(folded):
+    for word in _find_all(_MODEL, folded):
         if named := _NAMED_MODEL.match(text, word.end()):
             yield from (item for item in _items(text, *named.span(1)) if _is_coined(item[1]))
         defined = _DEFINED.search(text, max(0, word.start() - 120), word.start())

@@ -116,7 +116,7 @@ def from_pages(
 
 def _lacks_spaces(lines: Sequence[str]) -> bool:
     """Addresses and long identifiers also have none, but they have more marks or capitals."""
-    long = (line for line in lines if len(line) > 35 and line.count(" ") < len(line) / 30)
+    long = (line for line in lines if " " not in line[5:30] and len(line) > 35)
     marks = ("".join(c for c in line if not "a" <= c <= "z") for line in long)
     prose = sum(len(each) < 8 and set(each).isdisjoint("/_#:=") for each in marks)
     return prose >= _UNSPACED_LINES

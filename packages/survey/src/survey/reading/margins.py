@@ -39,6 +39,8 @@ def _drop_line_numbers(pages: list[Page]) -> None:
 
 def _edge_numbers(lines: Sequence[str]) -> Iterator[tuple[int, bool, int]]:
     for row, line in enumerate(lines):
+        if not (line[:1].isdecimal() or line[-1:].isdecimal()):
+            continue
         first, gap, _ = line.partition(" ")
         if first.isdecimal() and len(first) < 5:
             yield row, True, int(first)
