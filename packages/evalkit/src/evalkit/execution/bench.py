@@ -11,6 +11,7 @@ from evalkit.execution.bugs import Bug, bug_of
 from evalkit.execution.confinement import confinement_for
 from evalkit.execution.outcomes import LONGEST_MESSAGE, UNJUDGED, Outcome
 from evalkit.execution.runners.base import Context, Runner, Toolchain
+from evalkit.execution.runners.java import Java
 from evalkit.execution.runners.python import Python
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.records import Row
@@ -18,6 +19,8 @@ from evalkit.records import Row
 _TOOLCHAINS: Mapping[str, Callable[[Context, Sequence[Bug]], Toolchain]] = {
     "script": Python,
     "pytest": Python,
+    "junit": Java,
+    "main": Java,
 }
 
 
