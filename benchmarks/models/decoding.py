@@ -11,9 +11,10 @@ from harness import race
 from models import rivals
 from models.rivals import Decode, Ids
 from models.subjects import DEVICE, GPU, Bench, Case, Subject, clock
-from models_se import DecodeSettings, beam
+from models_se import DecodeSettings
+from models_se.decoding import beam
 from models_se.networks.base import Padded
-from models_se.vocabulary import Frame
+from models_se.tokens.vocabulary import Frame
 
 Candidates = list[list[list[int]]]
 

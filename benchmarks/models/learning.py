@@ -10,7 +10,8 @@ import sys
 import tempfile
 
 import models_se
-from models_se import DecodeSettings, ModelSpec, TrainSettings, loop
+from models_se import DecodeSettings, ModelSpec, TrainSettings
+from models_se.training import loop
 
 USUAL = ["google-t5/t5-small", "distilbert/distilgpt2", "FacebookAI/roberta-base"]
 PAIRS = [

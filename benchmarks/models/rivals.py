@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from models_se import TrainSettings
 from models_se.networks.pretrained import EncoderWithDecoder
-from models_se.vocabulary import Frame, Row, Vocabulary
+from models_se.tokens.vocabulary import Encoded, Frame, Vocabulary
 
 Ids = Sequence[int]
 Decode = Callable[[Sequence[Ids], int, int], list[list[list[int]]]]
@@ -144,7 +144,7 @@ class Trained(NamedTuple):
 
 def with_trainer(
     model: Any,
-    rows: Sequence[Row],
+    rows: Sequence[Encoded],
     pad: int,
     settings: TrainSettings,
     clock: Callable[[], float],
@@ -153,7 +153,7 @@ def with_trainer(
 ) -> Trained:
     """Pad to `length`, or else to each batch's longest. `rows` are grouped by length already."""
 
-    def collate(batch: Sequence[Row]) -> dict[str, Tensor]:
+    def collate(batch: Sequence[Encoded]) -> dict[str, Tensor]:
         sources, targets = [row.source for row in batch], [row.target[1:] for row in batch]
         return {
             **inputs(sources, pad, length or max(map(len, sources)), model),

@@ -11,7 +11,8 @@ from harness import cpu_time
 
 import models_se
 from models.inputs import Inputs
-from models_se import ModelSpec, TrainSettings, storage
+from models_se import ModelSpec, TrainSettings
+from models_se.storage import parts
 
 GPU = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if GPU else "cpu")
@@ -48,4 +49,4 @@ class Subject:
 
     def plain(self) -> Any:
         """The network as transformers runs it, without our tuning."""
-        return storage.restore(self.folder, self.model.record, False)[0].eval().to(DEVICE)
+        return parts.restore(self.folder, self.model.record, False)[0].eval().to(DEVICE)

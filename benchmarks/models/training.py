@@ -19,10 +19,10 @@ from models import rivals
 from models.rivals import FIXED_LENGTH
 from models.subjects import GPU, Bench, Case, Subject, clock
 from models_se import TrainResult, TrainSettings
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
 
 Examples = Sequence[dict[str, str]]
-Rival = Callable[[Any, Sequence[Row], int, TrainSettings, Callable[[], float]], rivals.Trained]
+Rival = Callable[[Any, Sequence[Encoded], int, TrainSettings, Callable[[], float]], rivals.Trained]
 
 _BATCHES_PER_POOL = 50  # as many as Trainer sorts at once in a dataset of real size
 _SETTINGS = TrainSettings(
@@ -34,7 +34,7 @@ _SETTINGS = TrainSettings(
 )
 
 
-def _rows(model: Subject, examples: Examples) -> list[Row]:
+def _rows(model: Subject, examples: Examples) -> list[Encoded]:
     lengths = {"source_length": FIXED_LENGTH, "target_length": FIXED_LENGTH}
     return replace(model.vocabulary, **lengths).rows(examples, "generation")
 

@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from models_se import DecodeSettings, beam, load, predict
+from models_se import DecodeSettings, load, predict
+from models_se.decoding import beam
 from models_se.networks.base import Padded
 from models_se.networks.pretrained import SHARING_DECODERS
 from tests.models_se.twins import EXAMPLES

@@ -20,10 +20,11 @@ FILES = {
 # The Hub's client reads its address when it is imported, so it gets a process of its own.
 FETCH = """
 import sys
-from models_se import ModelError, catalogue
+from models_se import ModelError
+from models_se.catalogue.names import describe, files_of
 try:
-    info = catalogue.describe("codet5")
-    names = sorted(path.name for path in catalogue.files_of(info).iterdir())
+    info = describe("codet5")
+    names = sorted(path.name for path in files_of(info).iterdir())
 except ModelError as error:
     sys.exit(str(error))
 print(info.revision, info.download_bytes, *names)

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from models_se import DecodeSettings, ModelError, backbones, describe, load, predict, profile
-from models_se.folder import read_record
+from models_se.storage.record import read_record
 from tests.models_se.twins import EXAMPLES
 
 SEEING = ["gemma3", "gemma4", "mistral3", "qwen3_5"]

@@ -1,8 +1,10 @@
 import pytest
 import torch
 
-from models_se import DecodeSettings, beam, read_record, storage
+from models_se import DecodeSettings, read_record
+from models_se.decoding import beam
 from models_se.networks.base import Padded
+from models_se.storage import parts
 from tests.models_se.twins import EXAMPLES
 
 NAMES = ["codebert", "unixcoder-native", "modernbert", "codet5", "bart", "llama", "opt"]
@@ -10,8 +12,8 @@ NAMES = ["codebert", "unixcoder-native", "modernbert", "codet5", "bart", "llama"
 
 def in_both_precisions(folder):
     """The network, the same with a frozen bfloat16 backbone, and the vocabulary."""
-    full, vocabulary = storage.restore(folder, read_record(folder), False)
-    half, _ = storage.restore(folder, read_record(folder), False)
+    full, vocabulary = parts.restore(folder, read_record(folder), False)
+    half, _ = parts.restore(folder, read_record(folder), False)
     half.backbone.bfloat16().requires_grad_(False)
     return full.eval(), half.eval(), vocabulary
 

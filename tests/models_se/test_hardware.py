@@ -10,12 +10,12 @@ from models_se import (
     DecodeSettings,
     ModelError,
     choose_device,
-    devices,
     load,
     predict,
     read_record,
     release_memory,
 )
+from models_se.devices import memory
 from tests.models_se.twins import EXAMPLES
 
 KERNELS = ["sm_75", "sm_80", "sm_86", "sm_90a", "sm_100", "sm_120", "compute_120"]
@@ -137,7 +137,7 @@ def test_batches_follow_the_free_memory(fit, monkeypatch, name):
 
     def largest_batch(free, settings):
         sizes = []
-        monkeypatch.setattr(devices, "free_memory", lambda device: free)
+        monkeypatch.setattr(memory, "free_memory", lambda device: free)
         monkeypatch.setattr(model._network, "start", lambda s: sizes.append(len(s.ids)) or start(s))
         assert len(list(predict(model, examples, settings))) == 40
         return max(sizes)

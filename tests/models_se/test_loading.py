@@ -10,7 +10,8 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 
 import models_se
-from models_se import ModelError, catalogue, describe, hub, load, predict, short_names
+from models_se import ModelError, describe, load, predict, short_names
+from models_se.catalogue import hub, names
 from models_se.networks import processor
 from models_se.networks.pretrained import EncoderWithDecoder, PrefixEncoder
 from tests.models_se.twins import EXAMPLES
@@ -236,7 +237,7 @@ def test_a_folder_is_identified_by_its_content(copy_of, spec_of):
 def test_the_full_sized_models_from_scratch_can_be_built(name):
     from models_se.networks.scratch import Scratch
 
-    entry = catalogue.entry_of(name)
+    entry = names.entry_of(name)
     with torch.device("meta"):
         network = Scratch(entry.shape, entry.architecture, "generation", entry.shape.vocabulary)
     assert 45e6 < sum(weight.numel() for weight in network.parameters()) < 55e6

@@ -53,7 +53,7 @@ def test_sizes_are_those_of_a_real_run_and_nothing_is_stored(
 
 @pytest.mark.usefixtures("device")
 def test_decoding_is_timed_at_the_length_of_the_targets(monkeypatch):
-    from models_se import beam
+    from models_se.decoding import beam
 
     search, lengths = beam.search, set()
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models_se import DecodeSettings, ModelError, load, predict, profile, read_record, spelling
+from models_se import DecodeSettings, ModelError, load, predict, profile, read_record
+from models_se.tokens import spelling
 from tests.models_se.twins import EXAMPLES, LABELLED
 
 CODE = 'if (a<=5) { s = "x , y"; }'

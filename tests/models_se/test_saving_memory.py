@@ -17,8 +17,8 @@ from models_se import (
     predict,
     read_record,
 )
-from models_se.building import build
 from models_se.networks.base import Padded
+from models_se.training.building import build
 from tests.models_se.test_families import TAGGED
 from tests.models_se.twins import EXAMPLES
 

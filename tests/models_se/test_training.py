@@ -13,16 +13,15 @@ from models_se import (
     ModelError,
     ModelSpec,
     TrainSettings,
-    batches,
-    devices,
     load,
-    loop,
     predict,
     read_record,
 )
+from models_se.devices import placing
 from models_se.networks.base import Padded
 from models_se.networks.scratch import Scratch
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
+from models_se.training import batches, loop
 from tests.models_se.twins import EXAMPLES, examples_for
 
 TASKS = ["bug-fixing", "bug-detection", "code-search"]
@@ -231,7 +230,7 @@ def test_gradients_are_clipped(fit, monkeypatch):
 def test_an_epoch_has_each_row_once_and_little_padding(joined):
     generator, settings = random.Random(0), TrainSettings(batch_size=8, accumulation=3)
     lengths = [generator.randint(10, 200) for _ in range(1001)]
-    rows = [Row([i] * n, [0] * (n - generator.randint(0, 9))) for i, n in enumerate(lengths)]
+    rows = [Encoded([i] * n, [0] * (n - generator.randint(0, 9))) for i, n in enumerate(lengths)]
     steps = batches.epoch_steps(rows, settings, 0, joined=joined)
     flat = [batch for step in steps for batch in step]
     assert len(steps) == batches.steps_per_epoch(len(rows), settings)
@@ -282,7 +281,7 @@ def test_choices_that_cannot_work_are_refused(fit):
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
 def test_dropout_on_a_cpu_drops_its_share_independently_and_keeps_the_mean(rate):
     layers = torch.nn.Sequential(torch.nn.Dropout(rate))
-    dropout, ones = devices.ready_to_train(layers, torch.device("cpu")), torch.ones(100_001, 3)
+    dropout, ones = placing.ready_to_train(layers, torch.device("cpu")), torch.ones(100_001, 3)
     torch.manual_seed(0)
     result = dropout(ones)
     dropped = (result.flatten() == 0).float()

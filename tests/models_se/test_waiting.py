@@ -5,16 +5,19 @@ import math
 import pytest
 import torch
 
-from models_se import DecodeSettings, ModelError, devices, load, loop, predict, read_record, storage
+from models_se import DecodeSettings, ModelError, load, predict, read_record
+from models_se.devices import placing
 from models_se.networks.base import Padded
 from models_se.networks.scratch import Scratch
+from models_se.storage import parts
+from models_se.training import loop
 from tests.models_se.twins import EXAMPLES
 
 
 def read_as_on_a_gpu(monkeypatch):
-    steps = devices.steps_between_reads(torch.device("cuda"))
+    steps = placing.steps_between_reads(torch.device("cuda"))
     assert steps > 1
-    monkeypatch.setattr(devices, "steps_between_reads", lambda device: steps)
+    monkeypatch.setattr(placing, "steps_between_reads", lambda device: steps)
 
 
 class Reads(torch.overrides.TorchFunctionMode):
@@ -36,7 +39,7 @@ class Reads(torch.overrides.TorchFunctionMode):
 @pytest.mark.parametrize("name", ["codet5", "codebert", "unixcoder-native", "codegpt", "llama"])
 def test_a_step_of_training_or_decoding_reads_nothing_from_the_device(fit, name):
     folder = fit(name)
-    network, vocabulary = storage.restore(folder, read_record(folder), False)
+    network, vocabulary = parts.restore(folder, read_record(folder), False)
     rows = vocabulary.rows(EXAMPLES, "generation")
     source = Padded.of([row.source for row in rows], vocabulary.frame.pad, "cpu")
     target = Padded.of([row.target for row in rows], vocabulary.frame.pad, "cpu")

@@ -7,7 +7,7 @@ from pickle import UnpicklingError
 
 import transformers
 
-from models_se.devices import is_out_of_memory
+from models_se.devices.memory import is_out_of_memory
 from models_se.errors import ModelError, ModelRunError
 
 

@@ -9,10 +9,10 @@ from tokenizers import AddedToken, Tokenizer
 
 from models_se.backbones import sentence_pieces
 from models_se.backbones.opening import opening
+from models_se.catalogue.families import Architecture
 from models_se.errors import ModelError
-from models_se.families import Architecture
 from models_se.tasks import Head
-from models_se.vocabulary import Frame
+from models_se.tokens.vocabulary import Frame
 
 _SPACED = "int one ( ) ;"
 

@@ -7,15 +7,15 @@ from typing import Any
 import torch
 import transformers
 
-from models_se import families, hub
 from models_se.backbones import old_weights
 from models_se.backbones.opening import opening, quietly
+from models_se.catalogue import families, hub
+from models_se.catalogue.families import Architecture
 from models_se.errors import ModelError
-from models_se.families import Architecture
 from models_se.networks import pretrained
 from models_se.settings import Precision
 from models_se.tasks import Head
-from models_se.vocabulary import Frame
+from models_se.tokens.vocabulary import Frame
 
 # Where a checkpoint that also sees images keeps its language model, and where that is without them.
 _TEXT_WEIGHTS = {

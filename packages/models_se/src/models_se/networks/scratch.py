@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, normalize, pad
 
-from models_se.catalogue import Architecture, Shape
+from models_se.catalogue.names import Architecture, Shape
 from models_se.networks.base import Network, Padded, joined, rows_from, vector_head
 from models_se.networks.cache import Cache
 from models_se.networks.copying import Pointer

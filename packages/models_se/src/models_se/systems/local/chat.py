@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from models_se import catalogue, families, hub
+from models_se.catalogue import families, hub
+from models_se.catalogue.names import describe, files_of, settings_of
+from models_se.devices.choosing import Wanted, choose_device
 from models_se.errors import ModelError
-from models_se.hardware import Wanted, choose_device
 from models_se.settings import Precision
 
 if TYPE_CHECKING:
@@ -68,10 +69,10 @@ class LocalChat:
             raise ModelError(f"precision is {precision!r}, and must be float32 or bfloat16.")
         self.name, self._device, self._precision = name, device, precision
         self._trust_remote_code = trust_remote_code
-        self._info = catalogue.describe(name)
+        self._info = describe(name)
         if self._info.checkpoint is None or self._info.architecture != "decoder":
             raise ModelError(f"{name} is not a decoder with a chat template. {_NEXT_STEP}")
-        self._folder, self.revision = catalogue.settings_of(self._info)
+        self._folder, self.revision = settings_of(self._info)
         if not _has_template(self._folder):
             raise ModelError(f"{name} has no chat template. {_NEXT_STEP}")
 
@@ -143,14 +144,15 @@ class LocalChat:
 
     @cached_property
     def _network(self) -> "Decoder":
-        from models_se import backbones, devices
+        from models_se import backbones
+        from models_se.devices import placing
         from models_se.networks.pretrained import Decoder
 
         kind = choose_device(self._device).kind
-        folder = catalogue.files_of(self._info)
+        folder = files_of(self._info)
         backbone = backbones.read(folder, "decoder", self._trust_remote_code, self._precision)
         network = Decoder(backbone, "generation")
-        devices.ready_to_predict(network, kind, self._precision)
+        placing.ready_to_predict(network, kind, self._precision)
         return network
 
     @cached_property

@@ -8,9 +8,10 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from models_se import catalogue, hub
+from models_se.catalogue import hub
+from models_se.catalogue.names import describe, files_of, settings_of
+from models_se.devices.choosing import Wanted, choose_device
 from models_se.errors import ModelError, ModelRunError
-from models_se.hardware import Wanted, choose_device
 from models_se.tasks import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -36,10 +37,10 @@ class LocalEmbedder:
         trust_remote_code: bool = False,
     ) -> None:
         self.name, self._device, self._trust_remote_code = name, device, trust_remote_code
-        self._info = catalogue.describe(name)
+        self._info = describe(name)
         if self._info.checkpoint is None:
             raise ModelError(f"{name} has no weights until it is trained. Name an embedding model.")
-        folder, self.revision = catalogue.settings_of(self._info)
+        folder, self.revision = settings_of(self._info)
         if not (folder / "modules.json").exists():
             raise ModelError(
                 f"{name} does not say how it pools its tokens: it has no modules.json. Name a "
@@ -55,7 +56,7 @@ class LocalEmbedder:
         """A row of float32 for each text. Equal texts get the very same one, so that they tie."""
         import numpy as np
 
-        from models_se.devices import is_out_of_memory
+        from models_se.devices.memory import is_out_of_memory
 
         model, progress = self._model, progress or no_progress
         encode = model.encode_query if as_queries else model.encode_document
@@ -93,7 +94,7 @@ class LocalEmbedder:
 
         from models_se.backbones.opening import opening
 
-        kind, folder = choose_device(self._device).kind, catalogue.files_of(self._info)
+        kind, folder = choose_device(self._device).kind, files_of(self._info)
         with opening(folder):
             return SentenceTransformer(
                 str(folder),

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from models_se import devices, room
+from models_se.decoding import batch_sizes
+from models_se.devices import memory
 from models_se.errors import ModelRunError
 from models_se.networks.pretrained import Decoder
 from models_se.systems.local import continuous, padded
@@ -28,7 +29,7 @@ def write(
     left = {group[0]: group for group in groups}
     most = _ENOUGH_ROWS[network.device.type]
     while left:
-        free = int(_SHARE_OF_FREE * devices.free_memory(network.device))
+        free = int(_SHARE_OF_FREE * memory.free_memory(network.device))
         part, rows = _next_part(network, list(left), most, free)
         loop = continuous.write
         if not _is_continuous(network, part[0]):
@@ -37,7 +38,7 @@ def write(
             for done in loop(network, part, stops, rows):
                 yield from (replace(twin, tokens=done.tokens) for twin in left.pop(done))
         except (RuntimeError, MemoryError) as error:
-            if not devices.is_out_of_memory(error):
+            if not memory.is_out_of_memory(error):
                 raise
             if rows == 1:
                 raise ModelRunError(
@@ -62,7 +63,7 @@ def _next_part(
 
     def fitting(some: Sequence[Reply]) -> int:
         steps = max(reply.max_tokens for reply in some)
-        each = room.bytes_per_reply(network, len(first.prompt), steps, read_alone=ours)
+        each = batch_sizes.bytes_per_reply(network, len(first.prompt), steps, read_alone=ours)
         return max(1, free // each - 1)
 
     if fitting(part) < most:

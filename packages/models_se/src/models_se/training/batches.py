@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import add
 
 from models_se.settings import TrainSettings
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
 
 _BATCHES_PER_POOL = 50
 
@@ -15,8 +15,8 @@ def steps_per_epoch(examples: int, settings: TrainSettings) -> int:
 
 
 def epoch_steps(
-    rows: Sequence[Row], settings: TrainSettings, epoch: int, *, joined: bool
-) -> list[list[list[Row]]]:
+    rows: Sequence[Encoded], settings: TrainSettings, epoch: int, *, joined: bool
+) -> list[list[list[Encoded]]]:
     """The batches of each step. A batch's rows are of similar length, so little is padding.
 
     Unless source and target are `joined` in one sequence, each is padded by itself, and sorting by
@@ -24,7 +24,7 @@ def epoch_steps(
     """
     combine = add if joined else max
 
-    def length(row: Row) -> int:
+    def length(row: Encoded) -> int:
         return int(combine(len(row.source), len(row.target)))
 
     generator = random.Random(f"{settings.seed} {epoch}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from models_se.vocabulary import Frame, Vocabulary, encodable
+from models_se.tokens.vocabulary import Frame, Vocabulary, encodable
 
 Origins = dict[int, list[int]]
 """For each new id, the ids in the earlier vocabulary whose mean embedding it starts from."""

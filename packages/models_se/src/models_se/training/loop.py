@@ -18,16 +18,21 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 from filelock import FileLock, Timeout
 
-from models_se import __version__, batches, devices, fit, inference, storage
-from models_se.building import Built, build
-from models_se.checkpoints import Checkpoints
+from models_se.decoding import outputs
+from models_se.devices import memory, placing
 from models_se.errors import ModelError, ModelRunError
-from models_se.folder import BEGUN, RECORD, replacing, write_versioned
-from models_se.gradients import Gradients, seed_all
 from models_se.settings import DecodeSettings, TrainSettings
+from models_se.storage import parts
+from models_se.storage.record import BEGUN, RECORD, replacing, write_versioned
+from models_se.storage.resuming import Checkpoints
 from models_se.tasks import no_progress
-from models_se.training import Job, TrainResult, check_same, training_steps
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
+from models_se.training import batches, coverage
+from models_se.training.building import Built, build
+from models_se.training.checks import check_same
+from models_se.training.gradients import Gradients, seed_all
+from models_se.training.plan import TrainingPlan, TrainResult, training_steps
+from models_se.version import __version__
 
 _LAST_GOOD = "last-good"
 _SECONDS_BETWEEN_CHECKPOINTS = 300
@@ -35,61 +40,66 @@ _STEPS_PER_LOG_LINE = 20
 _TOKENIZED_AT_ONCE = 10_000
 
 
-def run(job: Job) -> None:
-    gpu = job.device.kind == "cuda"
-    accelerator = devices.accelerator_for(job.device.kind)
+def run(plan: TrainingPlan) -> None:
+    gpu = plan.device.kind == "cuda"
+    accelerator = placing.accelerator_for(plan.device.kind)
     if not accelerator.is_main_process:
-        job = replace(job, progress=no_progress, notify=lambda message: None)
-    for message in job.warnings:
-        job.notify(message)
+        plan = replace(plan, progress=no_progress, notify=lambda message: None)
+    for message in plan.warnings:
+        plan.notify(message)
     # The caller's own random numbers stay as they were.
-    with torch.random.fork_rng([accelerator.device] if gpu else []), _holding(job, accelerator):
-        seed_all(job.settings.seed)
-        fields = ("input",) if job.head == "classification" else ("input", "target")
-        texts = [example[field] for example in job.train for field in fields]
-        built = build(job.spec, job.info, job.head, texts, job.settings, job.start_from)
-        rows = _tokenize(job, built)
-        report = fit.measure(built.vocabulary, job.head, job.train, rows, job.settings)
+    with torch.random.fork_rng([accelerator.device] if gpu else []), _holding(plan, accelerator):
+        seed_all(plan.settings.seed)
+        fields = ("input",) if plan.head == "classification" else ("input", "target")
+        texts = [example[field] for example in plan.train for field in fields]
+        built = build(plan.spec, plan.info, plan.head, texts, plan.settings, plan.start_from)
+        rows = _tokenize(plan, built)
+        report = coverage.measure(built.vocabulary, plan.head, plan.train, rows, plan.settings)
         for message in (report.summary, *report.warnings):
-            job.notify(message)
-        with devices.needing_room("the model and its optimizer", devices.WAYS_TO_SAVE_MEMORY):
-            _Training(job, built, rows, report, accelerator).run()
+            plan.notify(message)
+        with memory.needing_room("the model and its optimizer", memory.WAYS_TO_SAVE_MEMORY):
+            _Training(plan, built, rows, report, accelerator).run()
     accelerator.wait_for_everyone()
 
 
 class _Training:
     def __init__(
-        self, job: Job, built: Built, rows: Sequence[Row], report: fit.Fit, accelerator: Accelerator
+        self,
+        plan: TrainingPlan,
+        built: Built,
+        rows: Sequence[Encoded],
+        report: coverage.Fit,
+        accelerator: Accelerator,
     ) -> None:
-        self.job, self.built, self.rows = job, built, rows
+        self.plan, self.built, self.rows = plan, built, rows
         self.report, self.accelerator = report, accelerator
-        self.network = devices.ready_to_train(built.network, accelerator.device)
+        self.network = placing.ready_to_train(built.network, accelerator.device)
         pad = built.vocabulary.frame.pad
-        self.gradients = Gradients(self.network, job.head, pad, job.settings, accelerator)
+        self.gradients = Gradients(self.network, plan.head, pad, plan.settings, accelerator)
         self.optimizer = torch.optim.AdamW(self.gradients.weights, weight_decay=0.0, fused=True)
-        self.checkpoints = Checkpoints(job.out, self.network, built.vocabulary, self.optimizer)
+        self.checkpoints = Checkpoints(plan.out, self.network, built.vocabulary, self.optimizer)
         self.state = self.checkpoints.resume()
-        self.gradients.at_once = self.state.at_once or job.settings.batch_size
+        self.gradients.at_once = self.state.at_once or plan.settings.batch_size
         self.unread: list[torch.Tensor] = []  # the loss and its gradient's norm, for each step
-        self.per_epoch = batches.steps_per_epoch(len(rows), job.settings)
-        self.total = training_steps(len(rows), job.settings)
+        self.per_epoch = batches.steps_per_epoch(len(rows), plan.settings)
+        self.total = training_steps(len(rows), plan.settings)
 
     def run(self) -> None:
-        job, state = self.job, self.state
+        plan, state = self.plan, self.state
         self.accelerator.wait_for_everyone()
         if self.accelerator.is_main_process:
-            write_versioned(job.out / BEGUN, job.identity)
+            write_versioned(plan.out / BEGUN, plan.identity)
         self.counted_to = self.saved_at = time.monotonic()
-        patience = job.settings.patience or math.inf
-        joined = job.head == "generation" and self.network.target_follows_source
+        patience = plan.settings.patience or math.inf
+        joined = plan.head == "generation" and self.network.target_follows_source
         while state.step < self.total and state.epochs_since_best < patience:
             epoch, done = divmod(state.step, self.per_epoch)
-            steps = batches.epoch_steps(self.rows, job.settings, epoch, joined=joined)
+            steps = batches.epoch_steps(self.rows, plan.settings, epoch, joined=joined)
             steps = steps[done : done + self.total - state.step]
             self.network.train()
             for number, step in enumerate(steps, 1):
                 self._update(step, ends_epoch=number == len(steps))
-                job.progress("Training", state.step, self.total)
+                plan.progress("Training", state.step, self.total)
                 # Saving at an epoch's last step would let a resume skip its validation.
                 due = time.monotonic() - self.saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                 if due and number < len(steps) and not self.unread:
@@ -99,13 +109,13 @@ class _Training:
                 self._save()
         self._count_time()
         if self.accelerator.is_main_process:
-            self._store(job.out)
+            self._store(plan.out)
             self.checkpoints.remove()
-            (job.out / BEGUN).unlink()
-            shutil.rmtree(job.out / _LAST_GOOD, ignore_errors=True)
+            (plan.out / BEGUN).unlink()
+            shutil.rmtree(plan.out / _LAST_GOOD, ignore_errors=True)
 
-    def _update(self, step: Sequence[Sequence[Row]], *, ends_epoch: bool) -> None:
-        state, settings = self.state, self.job.settings
+    def _update(self, step: Sequence[Sequence[Encoded]], *, ends_epoch: bool) -> None:
+        state, settings = self.state, self.plan.settings
         loss = self.gradients.compute(step, state.step)
         limit = settings.clip or math.inf
         norm = torch.nn.utils.clip_grad_norm_(self.gradients.weights, limit, foreach=True)
@@ -115,7 +125,7 @@ class _Training:
         self.optimizer.step()
         state.step += 1
         logs = state.step % _STEPS_PER_LOG_LINE == 0 or state.step == self.total
-        between_reads = devices.steps_between_reads(self.accelerator.device)
+        between_reads = placing.steps_between_reads(self.accelerator.device)
         if logs or ends_epoch or state.step % between_reads == 0:
             self._read_losses()
         if logs:
@@ -132,20 +142,20 @@ class _Training:
         self.unread.clear()
 
     def _validate(self) -> None:
-        job, state, vocabulary = self.job, self.state, self.built.vocabulary
-        if not job.valid:
+        plan, state, vocabulary = self.plan, self.state, self.built.vocabulary
+        if not plan.valid:
             return
         self.network.eval().zero_grad()
-        if job.validate is None:
-            score = -self.gradients.mean_loss(vocabulary.rows(job.valid, job.head))
+        if plan.validate is None:
+            score = -self.gradients.mean_loss(vocabulary.rows(plan.valid, plan.head))
         else:
-            mine = job.valid[self.accelerator.process_index :: self.accelerator.num_processes]
-            greedy = DecodeSettings(beam=1 if job.head == "generation" else 10)
-            found = inference.predictions(
-                self.network, vocabulary, job.head, mine, greedy, job.valid, self._validating
+            mine = plan.valid[self.accelerator.process_index :: self.accelerator.num_processes]
+            greedy = DecodeSettings(beam=1 if plan.head == "generation" else 10)
+            found = outputs.predictions(
+                self.network, vocabulary, plan.head, mine, greedy, plan.valid, self._validating
             )
             by_id = {prediction["id"]: prediction for prediction in gather_object(list(found))}
-            score = float(job.validate([by_id[example["id"]] for example in job.valid]))
+            score = float(plan.validate([by_id[example["id"]] for example in plan.valid]))
         if not math.isfinite(score):
             self._give_up(f"The validation score is {score} at step {state.step}.")
         self._log(validation=score)
@@ -156,13 +166,13 @@ class _Training:
             state.best_step, state.best_score = state.step, score
 
     def _validating(self, label: str, done: int, total: int | None) -> None:
-        self.job.progress("Validating", done, total)
+        self.plan.progress("Validating", done, total)
 
     def _log(self, **values: float) -> None:
         step = self.state.step
         self.state.log.append({"step": step, "epoch": round(step / self.per_epoch, 3), **values})
         if self.accelerator.is_main_process:
-            with (self.job.out / "log.jsonl").open("a") as file:
+            with (self.plan.out / "log.jsonl").open("a") as file:
                 file.write(json.dumps(self.state.log[-1]) + "\n")
 
     def _count_time(self) -> None:
@@ -183,7 +193,7 @@ class _Training:
         if self.accelerator.is_main_process:
             self.state = self.checkpoints.resume()
             if self.state.step:
-                folder = self.job.out / _LAST_GOOD
+                folder = self.plan.out / _LAST_GOOD
                 folder.mkdir(exist_ok=True)
                 self._store(folder, cause)
                 message += f" The model from the last good checkpoint is in {folder}."
@@ -195,13 +205,13 @@ class _Training:
         self.checkpoints.restore_best(self.state)
         trained = sum(weight.numel() for weight in self.gradients.weights)
         self.built.merge_adapters()
-        layout = storage.store(folder, self.network, self.built.vocabulary)
+        layout = parts.store(folder, self.network, self.built.vocabulary)
         # Lines from between the last checkpoint and a kill are in the file twice.
         with replacing(folder / "log.jsonl") as partial:
             partial.write_text("".join(json.dumps(line) + "\n" for line in self.state.log))
         words = type(self.built.vocabulary.tokenizer.model).__name__ == "WordLevel"
         record = {
-            **self.job.identity,
+            **self.plan.identity,
             **layout,
             "tokenization": "word" if words else "subword",
             "weights_hash": _hash_of_weights(folder),
@@ -212,16 +222,16 @@ class _Training:
 
     def _result(self, trained_parameters: int, more_warnings: Sequence[str]) -> TrainResult:
         state, report = self.state, self.report
-        warnings = [*self.job.warnings, *report.warnings, *more_warnings]
+        warnings = [*self.plan.warnings, *report.warnings, *more_warnings]
         if not state.step:
             warnings.append("No step was made, so the model has learned nothing from this data.")
-            self.job.notify(warnings[-1])
-        if self.gradients.at_once < self.job.settings.batch_size:
+            self.plan.notify(warnings[-1])
+        if self.gradients.at_once < self.plan.settings.batch_size:
             warnings.append(
                 f"Memory ran out, so batches were computed {self.gradients.at_once} examples at a "
                 "time. The batch size of each update did not change."
             )
-            self.job.notify(warnings[-1])
+            self.plan.notify(warnings[-1])
         return TrainResult(
             steps=state.step,
             seconds=state.seconds,
@@ -234,7 +244,7 @@ class _Training:
             truncated_sources=report.truncated_sources,
             truncated_targets=report.truncated_targets,
             warnings=tuple(warnings),
-            device=devices.name_of(self.accelerator.device),
+            device=placing.name_of(self.accelerator.device),
         )
 
 
@@ -245,28 +255,28 @@ def learning_rate(settings: TrainSettings, step: int, total: int) -> float:
     return settings.learning_rate * share
 
 
-def _tokenize(job: Job, built: Built) -> list[Row]:
-    rows: list[Row] = []
-    for i in range(0, len(job.train), _TOKENIZED_AT_ONCE):
-        rows += built.vocabulary.rows(job.train[i : i + _TOKENIZED_AT_ONCE], job.head)
-        job.progress("Tokenizing", len(rows), len(job.train))
+def _tokenize(plan: TrainingPlan, built: Built) -> list[Encoded]:
+    rows: list[Encoded] = []
+    for i in range(0, len(plan.train), _TOKENIZED_AT_ONCE):
+        rows += built.vocabulary.rows(plan.train[i : i + _TOKENIZED_AT_ONCE], plan.head)
+        plan.progress("Tokenizing", len(rows), len(plan.train))
     return rows
 
 
 @contextmanager
-def _holding(job: Job, accelerator: Accelerator) -> Iterator[None]:
-    job.out.mkdir(parents=True, exist_ok=True)
+def _holding(plan: TrainingPlan, accelerator: Accelerator) -> Iterator[None]:
+    plan.out.mkdir(parents=True, exist_ok=True)
     if not accelerator.is_main_process:
         yield
         return
-    check_same(job.out, job.identity)
+    check_same(plan.out, plan.identity)
     try:
-        lock = FileLock(job.out / ".lock").acquire(blocking=False)
+        lock = FileLock(plan.out / ".lock").acquire(blocking=False)
     except Timeout as error:
-        raise ModelError(f"Another process is training in {job.out}. Wait for it.") from error
+        raise ModelError(f"Another process is training in {plan.out}. Wait for it.") from error
     with lock:
         yield
-    (job.out / ".lock").unlink(missing_ok=True)
+    (plan.out / ".lock").unlink(missing_ok=True)
 
 
 def _hash_of_weights(folder: Path) -> str:
@@ -281,7 +291,7 @@ def _environment(accelerator: Accelerator) -> dict[str, Any]:
     return {
         "models_se": __version__,
         **{name: metadata.version(name) for name in ("torch", "transformers", "tokenizers")},
-        "device": devices.name_of(accelerator.device),
+        "device": placing.name_of(accelerator.device),
         "processes": accelerator.num_processes,
         "mixed_precision": accelerator.mixed_precision,
     }

@@ -13,9 +13,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from models_se.errors import ModelError
-from models_se.folder import FORMAT, parse_versioned, replacing
-from models_se.storage import reading, writing
-from models_se.vocabulary import Vocabulary
+from models_se.storage.parts import reading, writing
+from models_se.storage.record import FORMAT, parse_versioned, replacing
+from models_se.tokens.vocabulary import Vocabulary
 
 _LATEST = "checkpoint.safetensors"
 

@@ -10,9 +10,9 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from models_se import families, hub
+from models_se.catalogue import families, hub
+from models_se.catalogue.families import Architecture as Architecture
 from models_se.errors import ModelError
-from models_se.families import Architecture as Architecture
 
 _BYTES_PER_PARAMETER = 4
 
@@ -69,7 +69,7 @@ class ModelInfo:
 
 @cache
 def _entries() -> Mapping[str, Entry]:
-    text = resources.files("models_se").joinpath("models.toml").read_text(encoding="utf-8")
+    text = resources.files(__package__).joinpath("models.toml").read_text(encoding="utf-8")
     return {
         name: Entry(**fields | {"shape": Shape(**fields["shape"]) if "shape" in fields else None})
         for name, fields in tomllib.loads(text).items()

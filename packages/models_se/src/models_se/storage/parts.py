@@ -12,15 +12,15 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from models_se.catalogue import Shape
-from models_se.devices import is_out_of_memory
+from models_se.catalogue.names import Shape
+from models_se.devices.memory import is_out_of_memory
 from models_se.errors import ModelError, ModelRunError
-from models_se.folder import flush
 from models_se.networks.base import Network
 from models_se.networks.scratch import Scratch
 from models_se.settings import Precision
+from models_se.storage.record import flush
 from models_se.tasks import Head, head_of
-from models_se.vocabulary import Frame, Vocabulary
+from models_se.tokens.vocabulary import Frame, Vocabulary
 
 _WEIGHTS, _TOKENIZER, _BACKBONE = "weights.safetensors", "tokenizer.json", "backbone"
 

@@ -10,14 +10,16 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from models_se import batches, devices, inference
-from models_se.building import build
-from models_se.catalogue import ModelInfo
-from models_se.gradients import Gradients, seed_all
-from models_se.pace import Pace
+from models_se.catalogue.names import ModelInfo
+from models_se.decoding import outputs
+from models_se.devices import memory, placing
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
 from models_se.tasks import Example, Head
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
+from models_se.training import batches
+from models_se.training.building import build
+from models_se.training.gradients import Gradients, seed_all
+from models_se.training.pace import Pace
 
 _Item = TypeVar("_Item")
 
@@ -38,15 +40,15 @@ class Trial:
     ) -> None:
         self.spec, self.info, self.head, self.settings = spec, info, head, settings
         self.examples = sorted(examples, key=lambda example: len(example["input"]))
-        self.accelerator = devices.accelerator_for(kind)
+        self.accelerator = placing.accelerator_for(kind)
         self.device = self.accelerator.device
 
     def pace(self, decoding: DecodeSettings, *, by_loss: bool) -> Pace:
         gpus = [self.device] if self.device.type == "cuda" else []
-        room = devices.needing_room("the model and its optimizer", devices.WAYS_TO_SAVE_MEMORY)
+        room = memory.needing_room("the model and its optimizer", memory.WAYS_TO_SAVE_MEMORY)
         with torch.random.fork_rng(gpus), room:
             seed_all(self.settings.seed)
-            devices.forget_peak_memory(self.device)
+            memory.forget_peak_memory(self.device)
             return self._pace(decoding, by_loss)
 
     def _pace(self, decoding: DecodeSettings, by_loss: bool) -> Pace:
@@ -55,7 +57,7 @@ class Trial:
         built = build(self.spec, self.info, self.head, texts, self.settings, None)
         self.vocabulary = built.vocabulary
         self.rows = built.vocabulary.rows(self.examples, self.head)
-        self.network = devices.ready_to_train(built.network, self.device)
+        self.network = placing.ready_to_train(built.network, self.device)
         pad = built.vocabulary.frame.pad
         gradients = Gradients(self.network, self.head, pad, self.settings, self.accelerator)
         step = self._seconds_per_step(gradients)
@@ -67,22 +69,22 @@ class Trial:
         trained = _bytes(gradients.weights)
         built.merge_adapters()
         stored = _bytes(self.network.parameters()) + len(self.vocabulary.tokenizer.to_str())
-        devices.ready_to_predict(self.network, self.device.type, self.spec.precision)
+        placing.ready_to_predict(self.network, self.device.type, self.spec.precision)
         return Pace(
             seconds_per_step=step,
             seconds_per_validation_example=validation,
             seconds_per_prediction=self._seconds_per_prediction(decoding),
-            peak_memory_bytes=devices.peak_memory(self.device),
+            peak_memory_bytes=memory.peak_memory(self.device),
             model_bytes=stored,
             checkpoint_bytes=_COPIES_IN_A_CHECKPOINT * trained,
-            device=devices.name_of(self.device),
+            device=placing.name_of(self.device),
         )
 
     def _seconds_per_step(self, gradients: Gradients) -> float:
         # At a rate of zero the work is the same, and no setting can make the weights diverge.
         optimizer = torch.optim.AdamW(gradients.weights, lr=0.0, weight_decay=0.0, fused=True)
 
-        def update(step: Sequence[Sequence[Row]]) -> None:
+        def update(step: Sequence[Sequence[Encoded]]) -> None:
             gradients.compute(step, 0)
             torch.nn.utils.clip_grad_norm_(gradients.weights, 1.0, foreach=True)
             optimizer.step()
@@ -95,7 +97,7 @@ class Trial:
         update([[longest] * self.settings.batch_size])
         return statistics.fmean(self._seconds(update, step) for step in self._typical_steps())
 
-    def _typical_steps(self) -> list[list[list[Row]]]:
+    def _typical_steps(self) -> list[list[list[Encoded]]]:
         """Full steps as the loop would draw them: a short, a middling and a long one."""
         size = self.settings.batch_size * self.settings.accumulation
         count = max(len(self.rows) // size, _TIMED_STEPS) * size
@@ -116,7 +118,7 @@ class Trial:
             vocabulary = replace(vocabulary, frame=endless, target_length=length)
 
         def predict(part: Sequence[Example]) -> None:
-            list(inference.predictions(self.network, vocabulary, self.head, part, decoding, part))
+            list(outputs.predictions(self.network, vocabulary, self.head, part, decoding, part))
 
         return self._seconds_each(self.examples, predict)
 
@@ -133,10 +135,10 @@ class Trial:
             count *= 4
 
     def _seconds(self, work: Callable[[_Item], object], argument: _Item) -> float:
-        devices.synchronize(self.device)
+        placing.synchronize(self.device)
         start = time.perf_counter()
         work(argument)
-        devices.synchronize(self.device)
+        placing.synchronize(self.device)
         return time.perf_counter() - start
 
 

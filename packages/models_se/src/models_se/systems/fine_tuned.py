@@ -1,16 +1,52 @@
-"""Running a trained model, and measuring what that costs."""
+"""A model that `train` wrote: loading it, running it, and measuring what that costs."""
 
 import statistics
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from models_se.devices.choosing import Wanted, choose_device
 from models_se.errors import ModelError
-from models_se.folder import TrainedModel
-from models_se.settings import DecodeSettings
+from models_se.settings import DecodeSettings, Precision
+from models_se.storage.record import precision_of, read_record
 from models_se.tasks import Example, Prediction, Progress, check_examples, head_of, no_progress
 
+if TYPE_CHECKING:
+    from models_se.networks.base import Network
+    from models_se.tokens.vocabulary import Vocabulary
+
 _LATENCY_SAMPLES = 15
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    task: str
+    record: Mapping[str, Any] = field(repr=False)  # the content of model.json
+    _network: "Network" = field(repr=False)
+    _vocabulary: "Vocabulary" = field(repr=False)
+
+
+def load(
+    folder: Path | str,
+    *,
+    trust_remote_code: bool = False,
+    device: Wanted = "auto",
+    precision: Precision | None = None,
+) -> TrainedModel:
+    """Open a folder that `train` wrote, by default in the precision that it was given there."""
+    record = read_record(Path(folder))
+    precision = precision_of(record, precision)
+    kind = choose_device(device).kind
+
+    from models_se.devices.placing import ready_to_predict
+    from models_se.storage import parts
+
+    network, vocabulary = parts.restore(
+        Path(folder), record, trust_remote_code, precision=precision
+    )
+    return TrainedModel(record["task"], record, ready_to_predict(network, kind), vocabulary)
 
 
 @dataclass(frozen=True)
@@ -36,12 +72,12 @@ def predict(
     Code search ranks the targets of `pool`, which defaults to `examples`. A query's answer is the
     candidate that has its id.
     """
-    from models_se import inference
+    from models_se.decoding import outputs
 
     examples = list(examples)
     pool = examples if pool is None else list(pool)
     _check(model, examples, pool)
-    return inference.predictions(
+    return outputs.predictions(
         model._network,
         model._vocabulary,
         head_of(model.task),
@@ -56,25 +92,26 @@ def profile(
     model: TrainedModel, examples: Sequence[Example], settings: DecodeSettings | None = None
 ) -> Profile:
     """Time prediction from text to text, after a warm-up. Search has its candidates read before."""
-    from models_se import devices, inference
+    from models_se.decoding import outputs
+    from models_se.devices import memory, placing
 
     examples, settings = list(examples), settings or DecodeSettings()
     if not examples:
         raise ModelError("There are no examples to profile on.")
     _check(model, examples, examples)
     network, vocabulary, head = model._network, model._vocabulary, head_of(model.task)
-    devices.forget_peak_memory(network.device)
-    pool = inference.index(network, vocabulary, examples, settings) if head == "retrieval" else None
+    memory.forget_peak_memory(network.device)
+    pool = outputs.index(network, vocabulary, examples, settings) if head == "retrieval" else None
 
     def seconds(part: Sequence[Example]) -> float:
-        devices.synchronize(network.device)
+        placing.synchronize(network.device)
         start = time.perf_counter()
         list(
-            inference.predictions(
+            outputs.predictions(
                 network, vocabulary, head, part, settings, examples, pool_vectors=pool
             )
         )
-        devices.synchronize(network.device)
+        placing.synchronize(network.device)
         return time.perf_counter() - start
 
     seconds(examples[:2])
@@ -82,10 +119,10 @@ def profile(
     return Profile(
         statistics.median(seconds([example]) for example in sample),
         len(examples) / seconds(examples),
-        devices.peak_memory(network.device),
-        devices.name_of(network.device),
+        memory.peak_memory(network.device),
+        placing.name_of(network.device),
         len(examples),
-        inference.searches(network, vocabulary, examples) if head == "generation" else "",
+        outputs.searches(network, vocabulary, examples) if head == "generation" else "",
     )
 
 

@@ -30,7 +30,7 @@ class Frame:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Encoded:
     """An example as ids."""
 
     source: Sequence[int]
@@ -59,20 +59,20 @@ class Vocabulary:
     def size(self) -> int:
         return int(max(self.tokenizer.get_vocab().values())) + 1
 
-    def sources(self, texts: Sequence[str]) -> list[Row]:
+    def sources(self, texts: Sequence[str]) -> list[Encoded]:
         return [self._source(text, encoding) for text, encoding in self._encode(texts)]
 
-    def rows(self, examples: Sequence[Example], head: Head) -> list[Row]:
+    def rows(self, examples: Sequence[Example], head: Head) -> list[Encoded]:
         sources = self.sources([example["input"] for example in examples])
         targets = [example["target"] for example in examples]
         if head == "classification":
             return [
-                Row(row.source, (int(label),), row.source_cut)
+                Encoded(row.source, (int(label),), row.source_cut)
                 for row, label in zip(sources, targets, strict=True)
             ]
         if head == "retrieval":
             return [
-                Row(query.source, code.source, query.source_cut, code.source_cut)
+                Encoded(query.source, code.source, query.source_cut, code.source_cut)
                 for query, code in zip(sources, self.sources(targets), strict=True)
             ]
         return [
@@ -100,7 +100,7 @@ class Vocabulary:
             encodings = self.tokenizer.encode_batch(part, add_special_tokens=False)
             yield from zip(part, encodings, strict=True)
 
-    def _source(self, text: str, encoding: Encoding) -> Row:
+    def _source(self, text: str, encoding: Encoding) -> Encoded:
         frame = self.frame
         room = self.source_length - len(frame.before) - len(frame.after)
         ids = encoding.ids[:room]
@@ -108,9 +108,9 @@ class Vocabulary:
         for i, word in self._unknown(text, encoding, room):
             ids[i] = numbers.setdefault(word, self.size + len(numbers))
         framed = array("i", [*frame.before, *ids, *frame.after] or [frame.start])
-        return Row(framed, source_cut=len(encoding) > room, unknown_words=tuple(numbers))
+        return Encoded(framed, source_cut=len(encoding) > room, unknown_words=tuple(numbers))
 
-    def _with_target(self, row: Row, text: str, encoding: Encoding) -> Row:
+    def _with_target(self, row: Encoded, text: str, encoding: Encoding) -> Encoded:
         # A target that is cut gets no end token, which would teach the model to stop there.
         ids = [*encoding.ids, self.frame.end][: self.target_length]
         for i, word in self._unknown(text, encoding, self.target_length):
@@ -118,7 +118,7 @@ class Vocabulary:
                 ids[i] = self.size + row.unknown_words.index(word)
         cut = len(encoding) >= self.target_length
         target = array("i", [self.frame.start, *ids])
-        return Row(row.source, target, row.source_cut, cut, row.unknown_words)
+        return Encoded(row.source, target, row.source_cut, cut, row.unknown_words)
 
     def _unknown(self, text: str, encoding: Encoding, limit: int) -> list[tuple[int, str]]:
         if not self.copies_unknown:

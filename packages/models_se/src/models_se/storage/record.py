@@ -1,53 +1,18 @@
-"""A trained model, and the record in its folder that says what it is."""
+"""The record in a trained model's folder, and writing files so that they are whole or absent."""
 
 import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from models_se.errors import ModelError
-from models_se.hardware import Wanted, choose_device
 from models_se.settings import Precision
-
-if TYPE_CHECKING:
-    from models_se.networks.base import Network
-    from models_se.vocabulary import Vocabulary
 
 FORMAT = 1
 RECORD = "model.json"  # written last, so a folder that has it is whole
 BEGUN = "training.json"
-
-
-@dataclass(frozen=True)
-class TrainedModel:
-    task: str
-    record: Mapping[str, Any] = field(repr=False)  # the content of model.json
-    _network: "Network" = field(repr=False)
-    _vocabulary: "Vocabulary" = field(repr=False)
-
-
-def load(
-    folder: Path | str,
-    *,
-    trust_remote_code: bool = False,
-    device: Wanted = "auto",
-    precision: Precision | None = None,
-) -> TrainedModel:
-    """Open a folder that `train` wrote, by default in the precision that it was given there."""
-    record = read_record(Path(folder))
-    precision = precision_of(record, precision)
-    kind = choose_device(device).kind
-
-    from models_se import storage
-    from models_se.devices import ready_to_predict
-
-    network, vocabulary = storage.restore(
-        Path(folder), record, trust_remote_code, precision=precision
-    )
-    return TrainedModel(record["task"], record, ready_to_predict(network, kind), vocabulary)
 
 
 def precision_of(record: Mapping[str, Any], asked: Precision | None = None) -> Precision:

@@ -8,14 +8,14 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from models_se import beam
-from models_se.devices import is_out_of_memory
+from models_se.decoding import beam
+from models_se.decoding.batch_sizes import batch_sizes
+from models_se.devices.memory import is_out_of_memory
 from models_se.errors import ModelRunError
 from models_se.networks.base import Network, Padded
-from models_se.room import batch_sizes
 from models_se.settings import DecodeSettings
 from models_se.tasks import Example, Head, Prediction, Progress, no_progress
-from models_se.vocabulary import Row, Vocabulary
+from models_se.tokens.vocabulary import Encoded, Vocabulary
 
 _Result = TypeVar("_Result")
 
@@ -86,7 +86,7 @@ def searches(network: Network, vocabulary: Vocabulary, examples: Sequence[Exampl
 
 def _batched(
     network: Network,
-    rows: Sequence[Row],
+    rows: Sequence[Encoded],
     sizes: Callable[[int], int],
     run: Callable[[Sequence[int]], list[_Result]],
 ) -> Iterator[tuple[int, _Result]]:
@@ -113,13 +113,13 @@ def _batched(
 
 
 def _padded(
-    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Encoded], batch: Sequence[int]
 ) -> Padded:
     return Padded.of([rows[i].source for i in batch], vocabulary.frame.pad, network.device)
 
 
 def _vectors(
-    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Encoded], batch: Sequence[int]
 ) -> Tensor:
     vectors = network.vector(_padded(network, vocabulary, rows, batch)).float()
     if not vectors.isfinite().all():
@@ -131,7 +131,7 @@ def _generate(
     network: Network,
     vocabulary: Vocabulary,
     settings: DecodeSettings,
-    rows: Sequence[Row],
+    rows: Sequence[Encoded],
     batch: Sequence[int],
 ) -> list[Prediction]:
     steps, found = vocabulary.target_length, []
@@ -154,7 +154,7 @@ def _generate(
 
 
 def _classify(
-    network: Network, vocabulary: Vocabulary, rows: Sequence[Row], batch: Sequence[int]
+    network: Network, vocabulary: Vocabulary, rows: Sequence[Encoded], batch: Sequence[int]
 ) -> list[Prediction]:
     logits = _vectors(network, vocabulary, rows, batch)[:, 0]
     scores = torch.nn.functional.logsigmoid(logits.abs())
@@ -168,7 +168,7 @@ def _rank(
     network: Network,
     vocabulary: Vocabulary,
     settings: DecodeSettings,
-    rows: Sequence[Row],
+    rows: Sequence[Encoded],
     pool: Tensor,
     ids: Sequence[str],
     answers: Sequence[int | None],

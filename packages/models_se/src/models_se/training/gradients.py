@@ -9,12 +9,12 @@ from accelerate import Accelerator
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from models_se.devices import is_out_of_memory
+from models_se.devices.memory import is_out_of_memory
 from models_se.errors import ModelRunError
 from models_se.networks.base import Network, Padded
 from models_se.settings import TrainSettings
 from models_se.tasks import Head
-from models_se.vocabulary import Row
+from models_se.tokens.vocabulary import Encoded
 
 _Result = TypeVar("_Result")
 
@@ -43,7 +43,7 @@ class Gradients:
         self.weights = [weight for weight in network.parameters() if weight.requires_grad]
         self.at_once = settings.batch_size  # shrinks when memory runs out
 
-    def compute(self, batches: Sequence[Sequence[Row]], step: int) -> Tensor:
+    def compute(self, batches: Sequence[Sequence[Encoded]], step: int) -> Tensor:
         """Leave the gradient of the mean loss in the weights, and return that loss."""
         count = sum(self._count(batch) for batch in batches)
         if self.head == "retrieval":
@@ -55,7 +55,7 @@ class Gradients:
             self._add_up_gradients()
         return loss
 
-    def mean_loss(self, rows: Sequence[Row]) -> float:
+    def mean_loss(self, rows: Sequence[Encoded]) -> float:
         size = self.settings.batch_size
         batches = [rows[i : i + size] for i in range(0, len(rows), size)]
         with torch.no_grad():
@@ -65,10 +65,10 @@ class Gradients:
                 total = self._total(self._within_memory(lambda: self._sum_of_losses(batches)))
         return float(total) / self._count(rows)
 
-    def _count(self, rows: Sequence[Row]) -> int:
+    def _count(self, rows: Sequence[Encoded]) -> int:
         return sum(len(row.target) - 1 for row in rows) if self.head == "generation" else len(rows)
 
-    def _pieces(self, batch: Sequence[Row]) -> list[list[int]]:
+    def _pieces(self, batch: Sequence[Encoded]) -> list[list[int]]:
         """This process's part of a batch, in pieces that fit in memory."""
         mine = list(range(len(batch)))[
             self.accelerator.process_index :: self.accelerator.num_processes
@@ -78,7 +78,7 @@ class Gradients:
     def _padded(self, sequences: Sequence[Sequence[int]]) -> Padded:
         return Padded.of(sequences, self.pad, self.accelerator.device)
 
-    def _loss(self, rows: Sequence[Row], smoothing: float = 0.0) -> Tensor:
+    def _loss(self, rows: Sequence[Encoded], smoothing: float = 0.0) -> Tensor:
         source = self._padded([row.source for row in rows])
         target = self._padded([row.target for row in rows])
         with self.accelerator.autocast():
@@ -88,11 +88,11 @@ class Gradients:
         labels = target.ids * (1 - smoothing) + smoothing / 2
         return binary_cross_entropy_with_logits(logits, labels, reduction="sum")
 
-    def _sum_of_losses(self, batches: Sequence[Sequence[Row]]) -> Tensor:
+    def _sum_of_losses(self, batches: Sequence[Sequence[Encoded]]) -> Tensor:
         pieces = ([batch[i] for i in piece] for batch in batches for piece in self._pieces(batch))
         return sum(map(self._loss, pieces), torch.zeros((), device=self.accelerator.device))
 
-    def _accumulate(self, batches: Sequence[Sequence[Row]], step: int, count: int) -> Tensor:
+    def _accumulate(self, batches: Sequence[Sequence[Encoded]], step: int, count: int) -> Tensor:
         total = torch.zeros((), device=self.accelerator.device)
         for number, batch in enumerate(batches):
             for piece in self._pieces(batch):
@@ -102,7 +102,7 @@ class Gradients:
                 total += loss.detach()
         return total
 
-    def _vectors(self, rows: Sequence[Row], *seed: int) -> Tensor:
+    def _vectors(self, rows: Sequence[Encoded], *seed: int) -> Tensor:
         """Example, query or candidate, width."""
         seed_all(self.settings.seed, *seed)
         with self.accelerator.autocast():
@@ -110,7 +110,7 @@ class Gradients:
             candidates = self.network.vector(self._padded([row.target for row in rows]))
         return torch.stack([queries, candidates], 1).float()
 
-    def _all_vectors(self, batch: Sequence[Row], seed: tuple[int, ...]) -> Tensor:
+    def _all_vectors(self, batch: Sequence[Encoded], seed: tuple[int, ...]) -> Tensor:
         def own() -> Tensor:
             # A process with no part in a short batch still has to learn the vectors' width.
             pieces = self._pieces(batch)
@@ -123,7 +123,7 @@ class Gradients:
         with torch.no_grad():
             return self._total(self._within_memory(own))
 
-    def _contrast(self, batches: Sequence[Sequence[Row]], step: int, count: int) -> Tensor:
+    def _contrast(self, batches: Sequence[Sequence[Encoded]], step: int, count: int) -> Tensor:
         """Each query is ranked against its whole batch, even if that is never in memory at once."""
 
         def directly() -> Tensor | None:

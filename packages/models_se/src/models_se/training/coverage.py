@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from models_se.settings import TrainSettings
 from models_se.tasks import Example, Head
-from models_se.vocabulary import Row, Vocabulary
+from models_se.tokens.vocabulary import Encoded, Vocabulary
 
 _SAMPLE = 1000
 _UNLIMITED = 1_000_000
@@ -24,7 +24,7 @@ def measure(
     vocabulary: Vocabulary,
     head: Head,
     examples: Sequence[Example],
-    rows: Sequence[Row],
+    rows: Sequence[Encoded],
     settings: TrainSettings,
 ) -> Fit:
     sources, targets = sum(row.source_cut for row in rows), sum(row.target_cut for row in rows)

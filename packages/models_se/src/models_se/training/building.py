@@ -8,15 +8,16 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 
-from models_se import spelling, storage
-from models_se.catalogue import Architecture, ModelInfo, Shape, entry_of, files_of
+from models_se.catalogue.names import Architecture, ModelInfo, Shape, entry_of, files_of
 from models_se.errors import ModelError
-from models_se.folder import read_record
 from models_se.networks.base import Network
 from models_se.networks.scratch import Scratch
 from models_se.settings import ModelSpec, Precision, TrainSettings
+from models_se.storage import parts
+from models_se.storage.record import read_record
 from models_se.tasks import Head
-from models_se.vocabulary import Frame, Vocabulary
+from models_se.tokens import spelling
+from models_se.tokens.vocabulary import Frame, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def build(
     shape = entry_of(spec.name).shape
     if start_from is not None:
         record = read_record(start_from)
-        network, vocabulary = storage.restore(
+        network, vocabulary = parts.restore(
             start_from, record, spec.trust_remote_code, head, _held_in(spec, settings)
         )
         built = _extended(network, vocabulary, texts, shape.vocabulary if shape else None)
@@ -176,7 +177,7 @@ def _fitted(built: Built, head: Head, settings: TrainSettings) -> Vocabulary:
 
 
 def _with_adapters(built: Built, rank: int) -> Built:
-    from models_se import adapters
+    from models_se.networks import adapters
 
     merge = adapters.add(built.network.backbone, rank, built.new_tokens)
     return replace(built, merge_adapters=merge)

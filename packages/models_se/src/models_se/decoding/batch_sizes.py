@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from models_se import devices
+from models_se.devices import memory
 from models_se.networks.base import Network
 
 _SHARE_OF_FREE = 0.8
@@ -19,7 +19,7 @@ def batch_sizes(
     """From the length of a batch's longest source to its size. `steps` is 0 for a vector."""
     if chosen:
         return lambda length: chosen
-    room = int(_SHARE_OF_FREE * devices.free_memory(network.device))
+    room = int(_SHARE_OF_FREE * memory.free_memory(network.device))
     rows, tokens = _ENOUGH[network.device.type]
 
     def size(length: int) -> int:
@@ -47,12 +47,12 @@ def bytes_per_example(
     return reading + cached * cached_per_token * number + scores
 
 
-def bytes_per_reply(network: Network, length: int, steps: int, *, read_alone: bool) -> int:
+def bytes_per_reply(network: Any, length: int, steps: int, *, read_alone: bool) -> int:
     """A high estimate for an instruction model. Prompts that are `read_alone` need no more."""
     if not read_alone:
-        vocabulary = network.get_submodule("backbone").config.vocab_size  # type: ignore[union-attr]
-        return bytes_per_example(network, int(vocabulary), 1, length, steps)
-    return (length + steps) * _sizes(network)[2] * next(network.parameters()).element_size()
+        return bytes_per_example(network, network.backbone.config.vocab_size, 1, length, steps)
+    number: int = next(network.parameters()).element_size()
+    return (length + steps) * _sizes(network)[2] * number
 
 
 def _sizes(network: Any) -> tuple[int, int, int]:

@@ -1,0 +1,1 @@
+"""Choosing a device, placing a network on it, and its memory."""

@@ -1,0 +1,63 @@
+"""How much memory a device has free, how much was used, and when it ran out."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import torch
+
+from models_se.errors import ModelRunError
+
+WAYS_TO_SAVE_MEMORY = "Use LoRA with the precision bfloat16, or a larger device."
+
+
+# Only torch's own GPU allocator has an error class. The processor's, the driver and CUDA's
+# libraries raise a plain RuntimeError.
+_NO_MEMORY = re.compile(r"allocate memory|out of memory|_ALLOC(ATION)?_FAILED|bad_alloc")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    said = _NO_MEMORY.search(str(error)) is not None
+    return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+def free_memory(device: torch.device) -> int:
+    if device.type != "cuda":
+        return int(psutil.virtual_memory().available)
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
+
+
+@contextmanager
+def needing_room(what: str, remedy: str) -> Iterator[None]:
+    """For memory that no smaller batch would save."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise ModelRunError(f"Out of memory for {what}. {remedy}") from error
+
+
+def forget_peak_memory(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats(device)
+    else:
+        # Only Linux can do this; elsewhere the peak is that of the process's whole life.
+        with suppress(OSError):
+            Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.max_memory_allocated(device)
+    status = Path("/proc/self/status")
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+) kB", status.read_text())):
+        return int(peak[1]) * 1024
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -1,0 +1,62 @@
+"""Where a network runs: preparing it for the device, and waiting for the device."""
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from models_se.devices.choosing import processor_name
+from models_se.devices.memory import needing_room
+from models_se.networks import processor
+from models_se.networks.base import Network
+from models_se.settings import Precision
+
+if TYPE_CHECKING:
+    from accelerate import Accelerator
+
+
+def accelerator_for(kind: str) -> "Accelerator":
+    from accelerate import Accelerator
+    from accelerate.state import AcceleratorState, PartialState, is_initialized
+
+    # Accelerate keeps its first device for the whole process, and a notebook may ask for another.
+    if is_initialized() and PartialState().device.type != kind:
+        AcceleratorState._reset_state(reset_partial_state=True)
+    bf16 = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return Accelerator(cpu=kind == "cpu", mixed_precision="bf16" if bf16 else "no")
+
+
+def ready_to_train(network: Network, device: torch.device) -> Network:
+    if device.type == "cpu":
+        processor.tune_for_training(network)
+    return network.to(device)
+
+
+def ready_to_predict(network: Network, kind: str, precision: Precision = "float32") -> Network:
+    network.eval().requires_grad_(False)
+    if precision == "bfloat16":
+        # Weights only: rotary frequencies are buffers, and rounding them would move positions.
+        for weight in network.get_submodule("backbone").parameters():
+            weight.data = weight.data.bfloat16()
+    if kind == "cuda":
+        remedy = "Free the GPU, use a larger one, or give the precision bfloat16."
+        with needing_room("the model's weights", remedy):
+            return network.cuda()
+    processor.tune_for_predicting(network)
+    return network
+
+
+def steps_between_reads(device: torch.device) -> int:
+    """Reading a result waits for a GPU and then leaves it idle, so several are read together."""
+    return 1 if device.type == "cpu" else 4
+
+
+def synchronize(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+
+
+def name_of(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    threads = torch.get_num_threads()
+    return f"cpu ({processor_name()}, {threads} thread{'s' * (threads > 1)})"

@@ -1,0 +1,1 @@
+"""Vocabularies, and making one that can spell the data."""

@@ -1,0 +1,146 @@
+"""Training one model, or timing a trial of it. torch is imported once the request is checked."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from models_se.catalogue.names import ModelInfo, describe
+from models_se.devices.choosing import Wanted, choose_device, release_memory
+from models_se.errors import ModelError
+from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
+from models_se.storage.record import RECORD, read_record
+from models_se.tasks import (
+    Example,
+    Progress,
+    head_of,
+    no_progress,
+)
+from models_se.training.checks import check_choices, check_data, check_same
+from models_se.training.pace import Pace
+from models_se.training.plan import TrainingPlan, TrainResult, Validate
+
+
+def train(
+    spec: ModelSpec,
+    task: str,
+    train: Iterable[Example],
+    valid: Iterable[Example],
+    settings: TrainSettings,
+    out: Path | str,
+    *,
+    validate: Validate | None = None,
+    start_from: Path | str | None = None,
+    progress: Progress | None = None,
+    notify: Callable[[str], None] | None = None,
+    about: Mapping[str, Any] | None = None,
+    device: Wanted = "auto",
+) -> TrainResult:
+    """Train a model into the folder `out`, or go on with the same training there.
+
+    After each epoch `validate` scores greedy predictions for the first `validation_size` examples
+    of `valid`, higher being better; without it, their loss decides which weights are kept.
+    `notify` gets the report on spelling and truncation before training, and each warning.
+    `about` holds JSON values to keep in the model's record, such as the data's name.
+    """
+    head, out = head_of(task), Path(out)
+    train, valid = list(train), list(valid)[: settings.validation_size]
+    check_data(train, "training data", head)
+    check_data(valid, "validation data", head)
+    check_choices(spec, head, settings)
+    earlier = None if start_from is None else read_record(start_from)
+    info = describe(spec.name) if earlier is None else _continued(spec, earlier)
+    chosen = {key: value for key, value in asdict(spec).items() if key != "trust_remote_code"}
+    identity = {
+        "task": task,
+        "model": chosen,
+        "architecture": info.architecture,
+        "checkpoint": info.checkpoint,
+        "revision": info.revision,
+        "settings": asdict(settings),
+        "train_hash": _hash(train),
+        "valid_hash": _hash(valid),
+        "chosen_by": "loss" if validate is None else "score",
+        "start_from": earlier and earlier["weights_hash"],
+        "about": json.loads(json.dumps(dict(about or {}))),
+    }
+    if not (out / RECORD).exists():
+        from models_se.training import loop
+
+        plan = TrainingPlan(
+            spec=spec,
+            info=info,
+            head=head,
+            train=train,
+            valid=valid,
+            settings=settings,
+            out=out,
+            validate=validate,
+            start_from=None if start_from is None else Path(start_from),
+            progress=progress or no_progress,
+            notify=notify or (lambda message: None),
+            identity=identity,
+            device=choose_device(device),
+        )
+        loop.run(plan)
+    check_same(out, identity)
+    record = read_record(out)
+    result = record["result"] | {"device": record["environment"]["device"]}
+    return TrainResult(**result | {"warnings": tuple(result["warnings"])})
+
+
+def measure(
+    spec: ModelSpec,
+    task: str,
+    examples: Iterable[Example],
+    settings: TrainSettings,
+    decoding: DecodeSettings | None = None,
+    *,
+    by_loss: bool = False,
+    device: Wanted = "auto",
+) -> Pace:
+    """Time a few real steps and predictions on one device. Nothing is stored.
+
+    `examples` should be a random sample of the training data; a thousand are plenty. Validation is
+    timed as greedy predictions, or `by_loss` as `train` does it when it has no `validate`.
+    """
+    head, examples = head_of(task), list(examples)
+    if not examples:
+        raise ModelError("There are no examples to measure on.")
+    check_data(examples, "training data", head)
+    check_choices(spec, head, settings)
+    kind, info = choose_device(device).kind, describe(spec.name)
+
+    from models_se.training.trial import Trial
+
+    try:
+        return Trial(spec, info, head, examples, settings, kind).pace(
+            decoding or DecodeSettings(), by_loss=by_loss
+        )
+    finally:
+        release_memory()
+
+
+def _continued(spec: ModelSpec, earlier: Mapping[str, Any]) -> ModelInfo:
+    name = earlier["model"]["name"]
+    if name.lower() != spec.name.lower():
+        raise ModelError(f"The model to start from is {name}, not {spec.name}. Name the same one.")
+    if spec.tokenization not in (None, earlier["tokenization"]):
+        raise ModelError(
+            f"The model to start from has {earlier['tokenization']} tokens, and they cannot change."
+        )
+    for option in ("pretrained", "prefix_mode"):
+        if getattr(spec, option) != earlier["model"][option]:
+            raise ModelError(
+                f"The model to start from has {option}={earlier['model'][option]}. Give the same."
+            )
+    return ModelInfo(name, earlier["architecture"], earlier["checkpoint"], earlier["revision"], 0)
+
+
+def _hash(examples: Sequence[Example]) -> str:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(json.dumps([example["input"], example["target"]]).encode())
+    return digest.hexdigest()

@@ -1,0 +1,62 @@
+"""What the training loop is given, and what comes of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from models_se.catalogue.names import ModelInfo
+from models_se.devices.choosing import Device
+from models_se.settings import ModelSpec, TrainSettings
+from models_se.tasks import (
+    Example,
+    Head,
+    Prediction,
+    Progress,
+)
+
+Validate = Callable[[Sequence[Prediction]], float]
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    steps: int
+    seconds: float  # in the loop, over all resumed parts
+    parameters: int
+    trained_parameters: int
+    best_step: int
+    best_score: float | None  # from `validate`, or else minus the validation loss
+    loss: float | None  # the last one in the log
+    round_trip_rate: float | None  # the share of targets that the tokenizer gives back; 0 to 100
+    truncated_sources: int
+    truncated_targets: int
+    warnings: tuple[str, ...] = ()
+    device: str = ""  # as torch really used it
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    spec: ModelSpec
+    info: ModelInfo
+    head: Head
+    train: Sequence[Example]
+    valid: Sequence[Example]
+    settings: TrainSettings
+    out: Path
+    validate: Validate | None
+    start_from: Path | None
+    progress: Progress
+    notify: Callable[[str], None]
+    identity: Mapping[str, Any]  # everything that decides the weights
+    device: Device
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that are known before anything is loaded."""
+        return [text for text in (self.device.warning, self.info.warning) if text]
+
+
+def training_steps(examples: int, settings: TrainSettings) -> int:
+    """How many updates `train` makes on so many examples, unless `patience` ends it sooner."""
+    steps = -(-examples // (settings.batch_size * settings.accumulation)) * settings.epochs
+    return steps if settings.max_steps is None else min(steps, settings.max_steps)
