@@ -32,6 +32,7 @@ EDIT = '<S2SV_ModStart> warn ( "bad<S2SV_blank><S2SV_blank>size\\\\"" , x ) ;'
         ("c", EDIT.replace(" , ", ", "), EDIT, True),
         ("c", 'f("a b");', 'f ( "a<S2SV_blank>b" ) ;', True),
         ("c", "<S2SV_ModStart> a ; // x <S2SV_ModEnd> b", "<S2SV_ModStart> a ;", False),
+        ("c", "<S2SV_ModStart> a , b # endif", "<S2SV_ModStart> a , b", False),
         ("java", "List<List<A>> a;", "List < List < A > > a ;", True),
         ("java", 's = """\n  // a\n""";', 's = """\n  // b\n""";', False),
         ("python", LOOP.replace("    return", "        return"), LOOP, False),

@@ -20,6 +20,7 @@ from se_cli.pipeline.scoring import Measured, Scoring, attributed, fitted_metric
 from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.tasks import Task, find_task, prepare_predictions, prepare_references
 from se_cli.tasks.preparing import function_id
+from se_cli.tasks.slips import slips
 
 Row = Mapping[str, Any]
 
@@ -102,7 +103,8 @@ def evaluate(
             runs[path] = prepare_predictions(
                 task, examples, raw, language=language, whole_functions=whole_functions
             )
-        warnings += [(str(path), doubt) for doubt in doubts(task, raw)]
+        found = [*doubts(task, raw), *slips(task.code, prepared, runs[path])]
+        warnings += [(str(path), doubt) for doubt in found]
     metrics = metrics or fitted_metrics(task, list(runs.values()))
     trivial = _trivial(task, test, examples, whole_functions, notify) if with_baselines else {}
     trivial = {f"{n} (baseline)" if n in systems else n: rows for n, rows in trivial.items()}

@@ -15,7 +15,9 @@ from se_cli.errors import StudyError
 
 Row = Mapping[str, Any]
 
-_EDIT, _BETWEEN_HUNKS = "<S2SV_ModStart>", "<S2SV_hunk>"
+_EDIT, _BETWEEN_HUNKS, _BLANK = "<S2SV_ModStart>", "<S2SV_hunk>", "<S2SV_blank>"
+_EDIT_TAG = re.compile(r"(<S2SV_(?:ModStart|ModEnd|null)>)")
+_SPACED_BLANK = re.compile(rf" ?{_BLANK}(?: (?!{_BLANK}))?")
 _TAG_BEFORE_CODE = re.compile(r"\s*(?:(?:NVD-)?CWE-\w+|MUT-[\w-]+)\s")
 _SHORTEST_HUNK = 8  # characters
 _STATEMENT = r"(?:if|else|for|while|switch|do|try|catch|return|case|synchronized)\b"
@@ -30,56 +32,97 @@ def is_edit(text: str) -> bool:
     return _EDIT in text
 
 
+def is_function(text: str) -> bool:
+    return bool(_FUNCTION.match(text))
+
+
 def repaired(source: str, edit: str) -> str:
     """The function that an edit most likely means, or "" if it does not apply."""
     return next(iter(datasets_se.apply_edit(source, edit, limit=1)), "")
 
 
+def _untagged(code: str) -> str:
+    tag = _TAG_BEFORE_CODE.match(code)
+    return code[tag.end() :] if tag else code
+
+
+def _unlexed(text: str) -> str:
+    return datasets_se.unlex(_SPACED_BLANK.sub(_BLANK, text) if _BLANK in text else text)
+
+
 @dataclass(frozen=True)
 class Answers:
-    """Converts the candidates for one reference."""
+    """Converts the candidates for one example."""
 
-    reference: Row
+    example: Row
     language: str
-    is_lexed: bool  # the reference is an edit that was applied
+    target: str  # as it is compared: the example's own, or the function that its edit gives
 
     def converted(self, candidate: Any, place: int) -> Any:
-        if not isinstance(candidate, str) or candidate == self._target or not candidate.strip():
+        if not isinstance(candidate, str) or candidate == self.target or not candidate.strip():
             return candidate
-        if is_edit(self._target) and not is_edit(candidate) and self._input:
-            return self._as_edit(candidate, place)
-        if is_edit(candidate) and not is_edit(self._target) and self._input:
+        if self._input and is_edit(candidate) and not is_edit(self.target):
             return self._as_function(candidate)
-        if self.is_lexed:
-            return self._lexed(candidate)
-        if self._names and candidate.split() != self._target.split():
-            tagged = is_edit(self._target)
-            if self._named(candidate, tagged).split() == self._named(self._target, tagged).split():
-                return self._target
-        return candidate
+        if self._input and is_edit(self._given) and not is_edit(candidate):
+            if self._is_right(candidate):
+                return self.target
+            return self._as_the_target_is(candidate, place)
+        if self._names and candidate.split() != self.target.split():
+            tagged = is_edit(self.target)
+            if self._named(candidate, tagged).split() == self._named(self.target, tagged).split():
+                return self.target
+        return self.target if self._differs_in_backslashes(candidate) else candidate
 
-    def _as_edit(self, function: str, place: int) -> str:
-        # A reference edit can fit several places, and an equal edit is right wherever it goes.
-        if self._lexed(self._named(function)) in self._meanings:
-            return self._target
+    def _is_right(self, function: str) -> bool:
+        return not self._meanings.isdisjoint(self._readings(self._named(function)))
+
+    def _as_the_target_is(self, wrong: str, place: int) -> str:
         # Metrics of overlap read only the first candidate, and aligning is slow.
-        if place or not _FUNCTION.match(function):
-            return function
-        return datasets_se.encode_edit(self._code, function, self.language)[1] or function
+        if place or "```" in wrong or not is_function(_untagged(wrong)):
+            return wrong
+        if self._is_applied:
+            return self._lexed(wrong)
+        if not is_function(self._input):
+            return wrong
+        code = datasets_se.unlex(_untagged(self._input))
+        edit = datasets_se.encode_edit(code, _untagged(wrong), self.language)[1]
+        # The right change at a wrong place, between the same tokens, is spelled as the reference.
+        return wrong if self._respaced(edit) in ("", self._respaced(self._given)) else edit
 
     def _as_function(self, edit: str) -> str:
+        if self._is_applied:
+            own, wanted = (self._respaced(self._named(each, True)) for each in (edit, self._given))
+            if own == wanted:
+                return self.target
         source = self._input if self._is_tagged else self._lexed(self._input)
-        function = repaired(source, edit)
-        if self.is_lexed:
-            return function
-        if function == self._lexed(self._target):
-            return self._target
-        return datasets_se.unlex(function) or edit
+        function = repaired(source, edit) or repaired(source, self._respaced(edit))
+        if function and self._tokens(_unlexed(self._named(function, True))) in self._meanings:
+            return self.target
+        return function if self._is_applied else _unlexed(function) or edit
+
+    def _differs_in_backslashes(self, function: str) -> bool:
+        """The tagged format doubles them, and a whole function may be spelled either way."""
+        if "\\" not in self.target or is_edit(self.target) or not self._is_tagged:
+            return False
+        return function.count("\\") != self.target.count("\\") and self._is_right(function)
+
+    def _tokens(self, code: str) -> str:
+        return " ".join(datasets_se.lex(code, self.language))
 
     def _lexed(self, code: str) -> str:
         # A literal that is spelled as in the tagged format must not be spelled twice.
-        plain = datasets_se.unlex(code) if "<S2SV_blank>" in code else code
-        return " ".join(datasets_se.lex(plain, self.language))
+        return self._tokens(_untagged(_unlexed(code) if _BLANK in code else code))
+
+    def _readings(self, code: str) -> set[str]:
+        """Nothing shows whether tokens on one line have the tagged format's doubled backslashes."""
+        unsure = self._is_tagged and "\\" in code and " ( " in code and "\n" not in code.strip()
+        return {self._lexed(code), *([self._lexed(_unlexed(code))] if unsure else [])}
+
+    def _respaced(self, edit: str) -> str:
+        """An edit's context is counted in tokens, and models' tokenizers move the spaces."""
+        parts = _EDIT_TAG.split(edit)
+        parts[::2] = (self._tokens(_unlexed(code)) for code in parts[::2])
+        return " ".join(filter(None, parts))
 
     def _named(self, text: str, tagged: bool = False) -> str:
         if not self._names:
@@ -88,31 +131,35 @@ class Answers:
 
     @cached_property
     def _meanings(self) -> set[str]:
-        functions = datasets_se.apply_edit(self._input, self._target)
+        """The right functions. An edit can fit several places, and is right wherever it goes."""
+        if not is_edit(self._given):
+            return self._readings(self._named(self._given))
+        functions = datasets_se.apply_edit(self._input, self._given)
         # Published data was cut into tokens by other tools, so both sides pass through our lexer.
-        return {self._lexed(datasets_se.unlex(self._named(each, True))) for each in functions}
+        return {self._tokens(_unlexed(self._named(each, True))) for each in functions}
 
-    @cached_property
-    def _code(self) -> str:
-        tag = _TAG_BEFORE_CODE.match(self._input)
-        return datasets_se.unlex(self._input[tag.end() if tag else 0 :])
+    @property
+    def _is_applied(self) -> bool:
+        return self.target != self._given
 
     @property
     def _is_tagged(self) -> bool:
-        return self.is_lexed or "<S2SV_" in self._input or bool(_TAG_BEFORE_CODE.match(self._input))
+        return (
+            is_edit(self._given) or "<S2SV_" in self._input or self._input != _untagged(self._input)
+        )
 
     @property
     def _names(self) -> Mapping[str, str]:
-        names = (self.reference.get("meta") or {}).get("names")
+        names = (self.example.get("meta") or {}).get("names")
         return names if isinstance(names, Mapping) else {}
 
     @property
     def _input(self) -> str:
-        return str(self.reference.get("input") or "")
+        return str(self.example.get("input") or "")
 
     @property
-    def _target(self) -> str:
-        return str(self.reference["target"])
+    def _given(self) -> str:
+        return str(self.example["target"])
 
 
 def check_forms(references: Sequence[Row], predictions: Sequence[Row]) -> None:
@@ -142,7 +189,7 @@ def check_forms(references: Sequence[Row], predictions: Sequence[Row]) -> None:
     if joined == [True, False]:
         refuse("hunks", "not", by_hunks)
     if mostly(is_edit, targets):
-        if not (has_inputs or any(map(is_edit, answers))) and mostly(_FUNCTION.match, answers):
+        if not (has_inputs or any(map(is_edit, answers))) and mostly(is_function, answers):
             refuse("whole functions", "edits", by_inputs)
     elif mostly(is_edit, answers):
         if not has_inputs:
@@ -162,9 +209,7 @@ def _are_parts(
 
     Merely bad output is no function either, but it is not found in the fixed code alone.
     """
-    if any(map(_FUNCTION.match, parts)) or 2 * sum(map(bool, map(_FUNCTION.match, wholes))) <= len(
-        wholes
-    ):
+    if any(map(is_function, parts)) or 2 * sum(map(bool, map(is_function, wholes))) <= len(wholes):
         return False
 
     def squeezed(text: str) -> str:

@@ -45,17 +45,18 @@ def prepare_predictions(
         rows = _changed(examples, rows, lambda example: lambda value, _: own(value, example))
     if task.kind != "generation":
         return rows
+    references = prepare_references(examples, whole_functions=whole_functions)
+    if "target" in task.code:
+        check_forms(examples if _has_hunks(examples) else references, rows)
     if _has_hunks(examples):
         return datasets_se.regroup(examples, rows)[1]
+    targets = {row["id"]: str(row["target"]) for row in references}
+    if whole_functions:
+        rows = [row for row in rows if row["id"] in targets]
     if "target" not in task.code:
         return rows
-    references = prepare_references(examples, whole_functions=whole_functions)
-    if whole_functions:
-        kept = {row["id"] for row in references}
-        rows = [row for row in rows if row["id"] in kept]
-    check_forms(references, rows)
     spoken = language or task.language or "c"
-    return _changed(references, rows, lambda row: Answers(row, spoken, whole_functions).converted)
+    return _changed(examples, rows, lambda row: Answers(row, spoken, targets[row["id"]]).converted)
 
 
 def _meta(example: Row) -> Mapping[str, Any]:

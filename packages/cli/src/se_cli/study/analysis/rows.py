@@ -18,6 +18,7 @@ from se_cli.study.analysis.findings import findings
 from se_cli.study.analysis.paired_tests import paired_tests
 from se_cli.study.analysis.results import CellScore, Measure, Part, Results, Row
 from se_cli.study.analysis.scored_row import Examples, ScoredRow
+from se_cli.tasks.slips import slips
 
 
 def analyse(
@@ -73,6 +74,9 @@ class _Scorer:
             own = [place for place in places if self._evidence.cells[place].seed == seed]
             if run := self._run(own, scoring, notes):
                 predictions, scores = run
+                if first.kind != "baseline":
+                    code = self._evidence.task(first.task).code
+                    notes += slips(code, scoring.references, predictions)
                 first_outputs = first_outputs or _first_outputs(predictions)
                 for label, score in scores.items():
                     runs[label].append(score)

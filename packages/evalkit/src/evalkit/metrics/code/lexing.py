@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-_TAG, _BLANK = "<S2SV_", "<S2SV_blank>"
+_TAG, _BLANK, _EDIT = "<S2SV_", "<S2SV_blank>", "<S2SV_ModStart>"
 # Models' tokenizers put spaces round this tag, which stands for a blank within a literal.
 _SPACED_BLANK = re.compile(rf" ?{_BLANK}(?: (?!{_BLANK}))?")
 _OPERATORS = r"\.\.\.|<<=?|->|[-+*/%&|^<>=!]="
@@ -73,8 +73,10 @@ def lexer_for(reference: str, language: str | None) -> Lexer:
     """The rules for a reference and its candidates. Only the reference decides them."""
     name = known_language(language) or _recognise(reference)
     if name is None:
-        # Here `//` could be a division, and a `#` in the reference a part of its text.
-        lexer = replace(_LEXERS["java"], line_comment=None if "#" in reference else "#")
+        # Here `//` could be a division, a `#` in the reference a part of its text, and one in an
+        # edit a directive of C.
+        is_text = "#" in reference or _EDIT in reference
+        lexer = replace(_LEXERS["java"], line_comment=None if is_text else "#")
     else:
         lexer = _LEXERS[name]
     if _TAG in reference:
