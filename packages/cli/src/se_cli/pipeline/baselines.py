@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import datasets_se
@@ -12,14 +13,25 @@ from se_cli.tasks import Task, prepare_predictions
 
 Row = Mapping[str, Any]
 
+_ROWS_THAT_SHOW_INPUTS = 100
+_LABELS = {"0", "1", "0.0", "1.0", "true", "false"}
+
 
 def with_overlap_marked(examples: Sequence[Row], training: Iterable[Row]) -> list[Row]:
-    def with_inputs(rows: Iterable[Row]) -> Iterator[Row]:
-        return ({"input": "", **row} for row in rows)
+    """Where a side has no inputs, `in_train_by` says what was compared instead."""
+    rest = iter(training)
+    head = list(islice(rest, _ROWS_THAT_SHOW_INPUTS))
+    has_inputs = all(any(row.get("input") for row in side) for side in (examples, head))
 
-    leaked = datasets_se.leaked_ids(with_inputs(training), list(with_inputs(examples)))
+    def compared(rows: Iterable[Row]) -> Iterator[Row]:
+        return ({**row, "input": row.get("input", "") if has_inputs else ""} for row in rows)
+
+    leaked = datasets_se.leaked_ids(compared(chain(head, rest)), list(compared(examples)))
+    basis = {} if has_inputs or not head else {"in_train_by": "target"}
+    if basis and {str(row["target"]).strip().lower() for row in examples} <= _LABELS:
+        leaked, basis = frozenset(), {"in_train_by": "nothing"}
     return [
-        {**row, "meta": {**(row.get("meta") or {}), "in_train": row["id"] in leaked}}
+        {**row, "meta": {**(row.get("meta") or {}), "in_train": row["id"] in leaked, **basis}}
         for row in examples
     ]
 

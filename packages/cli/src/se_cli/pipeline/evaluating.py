@@ -85,12 +85,15 @@ def evaluate(
         task, files, references, references_layout, inputs=inputs, train=train, notify=notify
     )
     examples, language = _whole(test.examples, test.pool), language_of(language, test.language)
-    if test.training and not any("in_train" in (row.get("meta") or {}) for row in examples):
+    is_marked = any("in_train" in (row.get("meta") or {}) for row in examples)
+    if test.training and (train or not is_marked):
         examples = with_overlap_marked(examples, test.training)
     prepared = prepare_references(examples, whole_functions=whole_functions)
     if whole_functions and (left_out := len(examples) - len(prepared)):
         notify(f"{left_out} references are left out, as their edits do not apply to their inputs.")
     scoring = Scoring(prepared, language, task.language, paraphrases, notify=notify)
+    for warning in scoring.overlap_warnings:
+        notify(warning)
     fields = tuple(dict.fromkeys(_slicing_field(name, prepared) for name in by))
 
     runs, raws, warnings = {}, {}, list[tuple[str, str]]()

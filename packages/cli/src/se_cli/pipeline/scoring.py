@@ -20,6 +20,12 @@ AT_BEAM = "@beam"
 
 _LANGUAGES = ("c", "java", "python")
 _MARKED = ("true", "1", "1.0", "yes")
+_WITHOUT_INPUTS = {
+    "target": "The references or the training examples have no inputs, so an example counts as "
+    "occurring in training if its target does. Give both their inputs for the true overlap.",
+    "nothing": "The references or the training examples have no inputs, so their overlap is not "
+    "known and there are no clean scores.",
+}
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _NUMBERS = re.compile(rf"(?<![\w@.]){_NUMBER}(?: to {_NUMBER})?(?!\w)")
 _QUOTED = re.compile(r"(?<!\w)'[^']*'")
@@ -90,6 +96,11 @@ class Scoring:
     def clean_ids(self) -> frozenset[str]:
         marks = ((row["id"], (row.get("meta") or {}).get("in_train")) for row in self.references)
         return frozenset(str(id) for id, mark in marks if str(mark).lower() not in _MARKED)
+
+    @property
+    def overlap_warnings(self) -> list[str]:
+        bases = {str((row.get("meta") or {}).get("in_train_by")) for row in self.references}
+        return [warning for basis, warning in _WITHOUT_INPUTS.items() if basis in bases]
 
     def score(self, predictions: Sequence[Row], metric: str) -> Score:
         def scored(language: str | None) -> Score:

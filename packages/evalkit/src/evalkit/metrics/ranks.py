@@ -96,10 +96,10 @@ def _whole_number(prediction: Row, field: str) -> int:
 def _rank(prediction: Row) -> float:
     if "rank" in prediction:
         return _whole_number(prediction, "rank")
-    listed = [str(value).strip() for value in candidates(prediction)]
-    while listed and not listed[-1]:  # a table pads short lists with empty cells
-        listed.pop()
-    if len(set(listed)) < len(listed):
+    # An empty place is no candidate, and a table pads short lists with them.
+    listed = ["" if value is None else str(value).strip() for value in candidates(prediction)]
+    named = list(filter(None, listed))
+    if len(set(named)) < len(named):
         raise EvalError(f"Prediction {prediction['id']!r} lists a candidate twice.")
     if str(prediction["id"]) not in listed:
         return math.inf

@@ -12,6 +12,13 @@ def check_alike(runs: Sequence[tuple[str, Score]], same_references: bool = True)
     for name, run in runs[1:]:
         if run.signature == first.signature:  # which holds a hash of the ids
             continue
+        if len(cutoffs := {each.settings.get("cutoff") for each in (first, run)}) > 1:
+            shortest = min(int(cutoff) for cutoff in cutoffs if cutoff)
+            raise EvalError(
+                f"{first_name} and {name} cannot be compared, as only one's lists end after "
+                f'{shortest} candidates. Use recall@K, or add "cutoff": {shortest} to each of the '
+                "other's predictions."
+            )
         fields = zip_longest(first.signature.split("|"), run.signature.split("|"), fillvalue="none")
         unlike = [
             f"{ours} against {theirs}"

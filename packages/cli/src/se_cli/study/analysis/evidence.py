@@ -114,3 +114,8 @@ class Evidence(Record):
 
     def task(self, name: str) -> TaskFacts:
         return self.tasks.get(name) or TaskFacts.of(find_task(name))
+
+    def ranks_a_larger_pool(self, cell: CellEvidence, scored: int) -> bool:
+        """A limit shrinks the pool of what the study runs, but not that of a file."""
+        is_ranking = self.task(cell.task).kind == "ranking"
+        return is_ranking and cell.kind == "outside" and scored < cell.test_size

@@ -29,7 +29,7 @@ def paired_tests(rows: Sequence[ScoredRow], evidence: Evidence, method: Method) 
             families: dict[Question, list[Pair]] = {
                 "conditions": list(_across_conditions(rows, scored)),
                 "models": list(_between_models(rows, scored)),
-                "baselines": list(_with_baselines(rows, scored, metric, evidence.method)),
+                "baselines": list(_with_baselines(rows, scored, metric, evidence)),
             }
             pairs = [pair for family in families.values() for pair in family]
             compared = _compare(rows, pairs, metric, testing)
@@ -58,7 +58,7 @@ def _between_models(rows: Sequence[ScoredRow], scored: Sequence[int]) -> Iterato
 
 
 def _with_baselines(
-    rows: Sequence[ScoredRow], scored: Sequence[int], metric: str, method: int
+    rows: Sequence[ScoredRow], scored: Sequence[int], metric: str, evidence: Evidence
 ) -> Iterator[Pair]:
     """Each model, in every condition, against the strongest baseline on its test examples."""
     baselines = [i for i in scored if not _is_model(rows[i])]
@@ -70,9 +70,11 @@ def _with_baselines(
             if rows[i].cell.references == cell.references
             and rows[i].scores[metric][0].settings.get("pool") == pool
         ]
-        if method == 1:  # only in the conditions that others were held against
+        if evidence.method == 1:  # only in the conditions that others were held against
             own = [i for i in baselines if rows[i].row.condition == cell.condition]
             rivals = [] if cell.against else own
+        elif evidence.ranks_a_larger_pool(cell, rows[a].row.n):
+            continue
         if rivals:
             yield a, max(rivals, key=lambda i: rows[i].row.measures[metric].value)
 

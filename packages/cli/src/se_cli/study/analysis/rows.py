@@ -20,6 +20,11 @@ from se_cli.study.analysis.results import CellScore, Measure, Part, Results, Row
 from se_cli.study.analysis.scored_row import Examples, ScoredRow
 from se_cli.tasks.slips import slips
 
+_LARGER_POOL = (
+    "This file ranked the whole test split, and BM25 and trained models rank only the sample, "
+    "which is easier. Run without a limit to compare them."
+)
+
 
 def analyse(
     evidence: Evidence, root: Path, progress: Progress = no_progress, method: Method | None = None
@@ -66,13 +71,19 @@ class _Scorer:
         first, notes = cells[0], list[str]()
         seeds = list(dict.fromkeys(cell.seed for cell in cells))
         scoring = self._scoring(cells, notes)
+        if first.kind != "baseline":
+            notes += scoring.overlap_warnings
+        if self._evidence.ranks_a_larger_pool(first, len(scoring.references)):
+            notes.append(_LARGER_POOL)
+        # Seeds' files may hold unlike numbers of candidates, and their mean needs one K.
+        width = min(cell.candidates for cell in cells)
 
         runs: dict[str, list[Score]] = {label: [] for label in first.metrics}
         compared: dict[str, list[Score]] = {label: [] for label in first.metrics}
         first_outputs: dict[str, str] = {}
         for seed in seeds:
             own = [place for place in places if self._evidence.cells[place].seed == seed]
-            if run := self._run(own, scoring, notes):
+            if run := self._run(own, width, scoring, notes):
                 predictions, scores = run
                 if first.kind != "baseline":
                     code = self._evidence.task(first.task).code
@@ -117,13 +128,13 @@ class _Scorer:
         )
 
     def _run(
-        self, places: Sequence[int], scoring: Scoring, notes: list[str]
+        self, places: Sequence[int], width: int, scoring: Scoring, notes: list[str]
     ) -> tuple[Examples, dict[str, Score]] | None:
         """Score one seed's cells, then their folds together. None if one of them failed."""
         pooled: list[Mapping[str, Any]] = []
         scores: dict[str, Score] = {}
         for place in places:
-            cell = self._evidence.cells[place]
+            cell = self._evidence.cells[place].model_copy(update={"candidates": width})
             if cell.predictions:
                 predictions = read_rows(self._root / cell.predictions)
                 scores = self._scores(cell, predictions, self._scoring([cell], notes))

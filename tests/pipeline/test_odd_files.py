@@ -1,0 +1,92 @@
+"""Files that lack something, or differ from one another, in a command and in a study."""
+
+import pytest
+
+import evalkit
+from tests.study.conftest import write_rows
+
+IDS = [str(number) for number in range(10)]
+
+
+def study(se, folder, task, data, predictions, more=""):
+    (folder / "study.toml").write_text(
+        f'task = "{task}"\ndata = "own"\ndatasets.own = {data}\npredictions = {predictions}\n{more}'
+    )
+    return se("eval", "run", folder / "study.toml", "--json").json
+
+
+def answers(path, values):
+    rows = ({"id": id, "outputs": [{"value": value} for value in values(id)]} for id in IDS)
+    return write_rows(path, rows)
+
+
+def repairs(folder, **meta):
+    rows = ({"id": id, "input": f"bad({id});", "target": f"f({id});", "meta": meta} for id in IDS)
+    return write_rows(folder / "test.jsonl", rows)
+
+
+def test_training_targets_without_inputs_still_give_clean_scores(se, tmp_path):
+    references = repairs(tmp_path)
+    (tmp_path / "train.txt").write_text("f(0);\nf(1);\ng();\n")
+    file = answers(tmp_path / "a.jsonl", lambda id: [f"f({id});" if id < "4" else "x;"])
+    task = ("--task", "vulnerability-repair", "--references", references, "--json")
+    ran = se("eval", "score", file, *task, "--train", tmp_path / "train.txt")
+    assert ran.json["scores"]["accuracy@1"]["clean"] == 25
+    data = '{ references = "test.jsonl", training_examples = "train.txt" }'
+    row = study(se, tmp_path, task[1], data, '[{ name = "a", file = "a.jsonl" }]')["rows"][0]
+    assert row["measures"]["accuracy@1"]["clean"] == 25
+    (warning,) = row["warnings"]
+    assert "if its target does" in warning and warning in ran.err
+
+
+def test_equal_labels_are_no_overlap(se, tmp_path):
+    (tmp_path / "labels.txt").write_text("0\n1\n" * 5)
+    data = '{ references = "labels.txt", training_examples = "labels.txt" }'
+    found = study(se, tmp_path, "bug-detection", data, '[{ name = "a", file = "labels.txt" }]')
+    assert found["rows"][0]["leaked"] == 0
+    assert "overlap is not known" in found["rows"][0]["warnings"][0]
+
+
+def test_the_training_set_that_is_given_outranks_stored_marks(se, tmp_path):
+    task = ("--task", "vulnerability-repair", "--references", repairs(tmp_path, in_train=False))
+    train = write_rows(tmp_path / "train.jsonl", [{"input": "bad(0);", "target": "f(0);"}])
+    file = answers(tmp_path / "a.jsonl", lambda id: ["f(0);"])
+    found = se("eval", "score", file, *task, "--train", train, "--json").json
+    assert found["scores"]["accuracy@1"]["clean"] == 0
+
+
+def test_seeds_with_unlike_numbers_of_candidates(se, tmp_path):
+    repairs(tmp_path)
+    answers(tmp_path / "two.jsonl", lambda id: ["x;", f"f({id});"])
+    answers(tmp_path / "three.jsonl", lambda id: ["x;", "y;", f"f({id});"])
+    system = '[{ name = "a", file = ["three.jsonl", "two.jsonl"] }]'
+    found = study(se, tmp_path, "vulnerability-repair", '{ references = "test.jsonl" }', system)
+    measure = found["rows"][0]["measures"]["accuracy@beam"]
+    assert (measure["metric"], measure["value"]) == ("accuracy@2", 50)
+
+
+def test_a_file_that_ranked_the_whole_split_is_not_held_against_a_sample(se, tmp_path):
+    repairs(tmp_path)
+    answers(tmp_path / "a.jsonl", lambda id: IDS[:2])
+    given = ("code-search", '{ references = "test.jsonl" }', '[{ name = "a", file = "a.jsonl" }]')
+    sampled = study(se, tmp_path, *given, 'metrics = "mrr"\ntest_limit = 6')
+    assert any("ranked the whole test split" in text for text in sampled["rows"][0]["warnings"])
+    assert sampled["comparisons"] == []
+    assert len(study(se, tmp_path, *given, 'metrics = "mrr"')["comparisons"]) == 1
+
+
+def ranked(values, **fields):
+    rows = [{"id": id, "outputs": [{"value": v} for v in values(id)], **fields} for id in IDS]
+    return evalkit.score(rows, [{"id": id, "target": id} for id in IDS], "mrr")
+
+
+def test_an_unanswered_place_in_a_ranking_is_kept():
+    assert ranked(lambda id: [None, None, None, id]).value == 25
+
+
+def test_lists_of_unlike_length_are_refused_with_a_remedy_that_works():
+    cut = ranked(lambda id: IDS[:3])
+    with pytest.raises(evalkit.EvalError, match='add "cutoff": 3'):
+        evalkit.compare({"cut": cut, "whole": ranked(lambda id: IDS)})
+    (found,) = evalkit.compare({"cut": cut, "whole": ranked(lambda id: IDS, cutoff=3)})
+    assert found.difference == 0
