@@ -90,3 +90,27 @@ def test_lists_of_unlike_length_are_refused_with_a_remedy_that_works():
         evalkit.compare({"cut": cut, "whole": ranked(lambda id: IDS)})
     (found,) = evalkit.compare({"cut": cut, "whole": ranked(lambda id: IDS, cutoff=3)})
     assert found.difference == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.jsonl", '{"prediction": [0.1, 0.9]}\n{"prediction": [1.0, 0.0]}\n'),
+        ("a.csv", "prob_0,prob_1\n0.33,0.66\n0.8,0.2\n"),
+        ("a.csv", 'prediction\n"[0.1, 0.9]"\n"[0.8, 0.2]"\n'),
+        ("a.jsonl", '{"prediction": [1, 0]}\n{"prediction": [0, 1]}\n'),  # labels, best first
+    ],
+)
+def test_the_probabilities_of_both_labels(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    rows = evalkit.read_predictions(tmp_path / name)
+    assert evalkit.score(rows, [1, 0], "accuracy").value == 100
+
+
+def test_a_win_with_more_candidates_says_so(se, tmp_path):
+    repairs(tmp_path)
+    answers(tmp_path / "a.jsonl", lambda id: ["x;", f"f({id});"])
+    answers(tmp_path / "b.jsonl", lambda id: ["x;"])
+    systems = '[{ name = "a", file = "a.jsonl" }, { name = "b", file = "b.jsonl" }]'
+    found = study(se, tmp_path, "vulnerability-repair", '{ references = "test.jsonl" }', systems)
+    assert "beats b (by 100.00). They gave unlike numbers" in str(found["findings"])

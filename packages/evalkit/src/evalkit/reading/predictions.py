@@ -51,6 +51,8 @@ def read_predictions(
         raise known.no_values(str(path), key, "null in every row", rows[0].fields)
     if layout == "csv":
         values = _lists_in_cells(values) or values
+    if _are_class_probabilities(values):
+        values = [own[1:] for own in values]
     if len(rows) > len(ids):
         starts = range(0, len(rows), candidates)
         values = [[v for own in values[i : i + candidates] for v in own] for i in starts]
@@ -190,6 +192,15 @@ def _lists_in_cells(values: list[list[Any]]) -> list[list[Any]] | None:
             return None
         lists.append(found)
     return lists
+
+
+def _are_class_probabilities(values: list[list[Any]]) -> bool:
+    """A softmax gives that of 0 first, which as the best candidate would reverse every label."""
+    try:
+        pairs = [(float(first), float(second)) for first, second in values]
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return all(abs(sum(pair) - 1) < 0.02 for pair in pairs) and any(0 < p < 1 for p, _ in pairs)
 
 
 def _prediction(id_: str, values: list[Any], fields: Mapping[str, Any]) -> Prediction:

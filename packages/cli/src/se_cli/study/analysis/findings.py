@@ -6,6 +6,7 @@ from se_cli.study.analysis.results import Finding, Row, Test
 from se_cli.wording import listed
 
 _AFTER_HOLM = " (lost only to Holm's correction)"
+_UNLIKE_WIDTHS = " They gave unlike numbers of candidates, which favours those with more."
 
 
 def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
@@ -82,7 +83,9 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
             for other in set(test.rows) - {best}
         ]
         clauses = _clauses(outcomes, "it beats {}", "", "no evidence of a difference from {}")
-        yield f'In "{condition}", {rows[best].model} has the highest {metric}: {clauses}.'
+        widths = {next(iter(rows[place].measures.values())).metric for place in places}
+        caveat = _UNLIKE_WIDTHS * (len(widths) > 1)
+        yield f'In "{condition}", {rows[best].model} has the highest {metric}: {clauses}.{caveat}'
 
 
 def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
