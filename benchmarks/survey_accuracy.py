@@ -107,6 +107,14 @@ def score_applications(folder, taxonomy=None):
     return agreement(pairs.values())
 
 
+def relevant_titles(folder):
+    """What becomes of records that are all relevant."""
+    papers = survey.count(folder / "labelled" / "applications.csv").papers
+    return Counter(
+        paper.status + " with a close call" * ("status" in paper.close_calls) for paper in papers
+    )
+
+
 def account_for_exports(folder):
     """Each export's entries, counted without our parser, beside what became of them."""
     accounts = {}
@@ -139,6 +147,7 @@ def score(folder):
         **papers,
         "applications": score_applications(folder),
         "applications_with_completion_apart": score_applications(folder, apart),
+        "relevant_titles": relevant_titles(folder),
         "exports": account_for_exports(folder),
     }
 
