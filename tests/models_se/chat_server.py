@@ -40,10 +40,20 @@ class Response:
     broken: bool = False  # hang up halfway through the body
 
 
-def completion(content, finish_reason="stop"):
-    message = {"role": "assistant", "content": content}
+def completion(content, finish_reason="stop", usage=None, **fields):
+    """`usage` is the input and output tokens, or the server's whole object."""
+    message = {"role": "assistant", "content": content, **fields}
+    if isinstance(usage, tuple):
+        usage = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason}
-    return Response(200, {"object": "chat.completion", "model": "test-model", "choices": [choice]})
+    return Response(200, {"model": "test-model", "choices": [choice], "usage": usage})
+
+
+def embeddings(request, vector_of):
+    """Listed backwards, as a server may, and at 10 tokens a text."""
+    texts = request.body["input"]
+    data = [{"index": i, "embedding": vector_of(text)} for i, text in enumerate(texts)]
+    return Response(200, {"data": data[::-1], "usage": {"prompt_tokens": 10 * len(texts)}})
 
 
 def failure(status, message, headers=None):
@@ -82,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             request = Request(len(self.server.requests), dict(self.headers), body)
             self.server.requests.append(request)
-        known = self.path == "/v1/chat/completions"
+        known = self.path == ("/v1/embeddings" if "input" in body else "/v1/chat/completions")
         response = self.server.answer(request) if known else failure(404, "Not Found")
         with suppress(ConnectionError):  # The client may have stopped waiting.
             self._send(response if isinstance(response, Response) else completion(response))

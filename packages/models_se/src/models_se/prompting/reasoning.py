@@ -13,7 +13,7 @@ _THOUGHTS = (
 )
 # gpt-oss writes in channels. A server that drops special tokens leaves their names run together.
 _CHANNEL = re.compile(r"<\|channel\|>\s*(\w+).*?<\|message\|>", re.DOTALL)
-_RUN_TOGETHER = re.compile(r"\A\s*analysis(?:.*assistantfinal|(?=[A-Z]).*)", re.DOTALL)
+_RUN_TOGETHER = re.compile(r"\A\s*analysis(?:.*assistantfinal|[A-Z][a-z]* [a-z]+ .*)", re.DOTALL)
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|eot_id|eom_id|end|return|endoftext|end_of_text|EOT|END_OF_TURN_TOKEN)\|>|"
     r"<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|(?:</s>|<eos>)\s*\Z"

@@ -50,7 +50,7 @@ def answer_in(
 
 def order_in(reply: str, count: int) -> list[int] | None:
     """The candidates that a reply names, best first and counted from 0, or None."""
-    text = _final(reply, "")
+    text = re.sub(r"(?m)^\W*\d+[.)] +(?=\W*\d)", "", _final(reply, ""))  # a list's own numbers
     # The order that a reply ends on outweighs the numbers in its explanation.
     chains = re.findall(r"\[?\b\d{1,4}\]?(?:\s*(?:[>,=]|(?<=\]))\s*\[?\d{1,4}\b\]?)+", text)
     if chains:
@@ -58,7 +58,7 @@ def order_in(reply: str, count: int) -> list[int] | None:
     else:
         numbers = re.findall(r"(?<![\w\])])\[(\d{1,4})\]", text)
         if not numbers and re.fullmatch(r"[\d\s.*]+", text):
-            numbers = re.findall(r"\d+", re.sub(r"(?m)^\d+\. +(?=\d)", "", text))
+            numbers = re.findall(r"\d+", text)
     return _numbers(" ".join(numbers), count) or None
 
 

@@ -40,7 +40,7 @@ class Demand:
 
     @property
     def least_cost(self) -> float | None:
-        return self.prices and self.prices.cost(self.input_tokens, 0)
+        return self.prices.cost(self.input_tokens, 0) if self.prices else None
 
     @property
     def most_cost(self) -> float | None:

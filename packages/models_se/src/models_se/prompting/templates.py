@@ -60,7 +60,8 @@ def parse(text: str) -> Template:
             " Put braces that are meant as text between {% raw %} and {% endraw %}."
         ) from error
     _check_fields(used, text)
-    tests = (each.test for each in tree.find_all((nodes.If, nodes.CondExpr)))
+    tests = [each.test for each in tree.find_all(nodes.If)]
+    tests += [each.test for each in tree.find_all(nodes.CondExpr)]
     asked = {
         name.name
         for test in tests

@@ -9,17 +9,10 @@ import pytest
 from models_se import ChatSettings, chat
 from models_se.errors import ModelError
 from models_se.systems import endpoint as client
-from tests.models_se.chat_server import ChatServer, Response, completion, failure
+from tests.models_se.chat_server import Response, completion, failure
 
 KEY = "sk-made-up-0123456789"
 EXAMPLES = [{"id": str(n), "input": f"int f{n} ;"} for n in range(9)]
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setattr(client, "FIRST_PAUSE", 0.001)
-    with ChatServer() as running:
-        yield running
 
 
 def run(endpoint, examples=EXAMPLES[:1], cache=None, **settings):

@@ -8,7 +8,7 @@ import pytest
 
 from models_se import ChatSettings, chat
 from models_se.errors import ModelError
-from tests.models_se.chat_server import ChatServer, completion, failure
+from tests.models_se.chat_server import completion, failure
 
 EXAMPLES = [{"id": str(n), "input": f"int f{n} ( ) ;", "target": "SECRET"} for n in range(3)]
 TRAIN = [{"id": str(n), "input": f"int g{n} ( ) ;", "target": f"long g{n} ( ) ;"} for n in range(9)]
@@ -16,12 +16,6 @@ TAGGED = (
     r"CWE-787 void f ( ) { <S2SV_StartBug> puts ( "
     r'"a<S2SV_blank>\'b\'\\n" ) ; <S2SV_EndBug> }'
 )
-
-
-@pytest.fixture
-def server():
-    with ChatServer() as running:
-        yield running
 
 
 def run(server, task="bug-fixing", examples=EXAMPLES, train=(), cache=None, **settings):
@@ -216,7 +210,7 @@ def test_importing_loads_neither_torch_nor_requests():
 
 
 def test_the_manuals_example_runs(server, tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "chat-models.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "chat-models.md").read_text(encoding="utf-8")
     example = re.search(r"```py\n(.*?)```", page, re.DOTALL)[1]
     assert "http://127.0.0.1:8000/v1" in example
     monkeypatch.chdir(tmp_path)
