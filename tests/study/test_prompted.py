@@ -20,7 +20,7 @@ PAIRS = {
     "bug-detection": [(f"int f{n} ( ) ;", n % 2) for n in NUMBERS],
     "code-search": [(f"find f{n}", f"int g{5 - n} ( ) ;") for n in NUMBERS],
     "vulnerability-repair": [
-        (FLAWED.format(n), "<S2SV_ModStart> { return a + 1 <S2SV_ModEnd> ; }") for n in NUMBERS
+        (FLAWED.format(n), f"<S2SV_ModStart> {{ return a + <S2SV_ModEnd> {n} ; }}") for n in NUMBERS
     ],
 }
 

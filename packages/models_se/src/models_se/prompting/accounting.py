@@ -55,11 +55,10 @@ def account_of(predictions: Iterable[Row]) -> Account:
 
 
 def _samples(prediction: Row) -> Iterator[Row]:
-    for place in ("outputs", "unanswered", "replies"):
-        if isinstance(listed := prediction.get(place), list):
-            for each in listed:
-                if isinstance(each, Mapping) and ("finish_reason" in each or "reason" in each):
-                    yield each
+    for output in (*prediction.get("outputs", ()), *prediction.get("unanswered", ())):
+        each = output.get("reply", output)  # a reranker's one reply stands in its first output
+        if isinstance(each, Mapping) and "sample" in each and {"raw", "reason"} & each.keys():
+            yield each
 
 
 def _fault(sample: Row) -> list[str]:

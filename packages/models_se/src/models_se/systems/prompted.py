@@ -184,7 +184,8 @@ class PromptedModel:
             from models_se.systems.search import reordered
 
             order = samples[0].pop("value", [])
-            found = reordered(question.ranking, order, example["candidates"]) | {"replies": samples}
+            found = reordered(question.ranking, order, example["candidates"])
+            found["outputs"][0]["reply"] = samples[0]  # where readers of predictions keep it
         else:
             found = {"id": example["id"], "outputs": [each for each in samples if "value" in each]}
             if unanswered := [each for each in samples if "value" not in each]:
