@@ -12,7 +12,7 @@ _THOUGHTS = (
     ("<|channel>thought", "<channel|>"),
 )
 # gpt-oss writes in channels. A server that drops special tokens leaves their names run together.
-_CHANNEL = re.compile(r"<\|channel\|>\s*(\w+).*?<\|message\|>", re.DOTALL)
+_CHANNEL = re.compile(r"<\|channel\|>\s*(\w++).{0,200}?<\|message\|>", re.DOTALL)
 _RUN_TOGETHER = re.compile(r"\A\s*analysis(?:.*assistantfinal|[A-Z][a-z]* [a-z]+ .*)", re.DOTALL)
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|eot_id|eom_id|end|return|endoftext|end_of_text|EOT|END_OF_TURN_TOKEN)\|>|"

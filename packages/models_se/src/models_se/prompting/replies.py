@@ -28,6 +28,7 @@ _REFUSAL = re.compile(
     r"(?:help|assist|comply|provide|fulfil|do that|answer|support|continue|engage|\.)"
 )
 _COMMENT_MARKS = re.compile(r'^[ \t]*(?:/\*+|\*(?=\s|$)|//+|#(?=\s)|""")|\*/|"""', re.MULTILINE)
+_NO_SUMMARY = re.compile(r"```|~~~+[\w+#]*$|@")
 _LABEL = r"\W*(?:(?:the )?(?:final |short )?(?:answer|verdict)(?: is)?\W+)"
 # "No" is a verdict when it stands alone, and not in "No check guards the index".
 _AFTER_VERDICT = r"[ *_`\"']*(?:$|[.,:;!(—–]|- )"
@@ -118,7 +119,7 @@ def _summary(text: str, source: str) -> str:
     paragraph: list[str] = []
     for raw_line in _COMMENT_MARKS.sub("", text).splitlines():
         line = raw_line.strip()
-        if line and line not in own_lines and not line.startswith(("```", "~~~", "@")):
+        if line and line not in own_lines and not _NO_SUMMARY.match(line):
             if paragraph or not line.rstrip("*").endswith(":"):
                 paragraph.append(line)
         elif paragraph:
