@@ -114,3 +114,21 @@ def test_a_win_with_more_candidates_says_so(se, tmp_path):
     systems = '[{ name = "a", file = "a.jsonl" }, { name = "b", file = "b.jsonl" }]'
     found = study(se, tmp_path, "vulnerability-repair", '{ references = "test.jsonl" }', systems)
     assert "beats b (by 100.00). They gave unlike numbers" in str(found["findings"])
+
+
+def test_a_hunk_that_was_saved_as_a_number(se, tmp_path):
+    meta = {"hunk_of": "f", "hunk": 1, "hunks": 1}
+    hunk = {"id": "f#1", "input": "1", "target": "0", "meta": meta}
+    task = (
+        "--task",
+        "vulnerability-repair",
+        "--references",
+        write_rows(tmp_path / "t.jsonl", [hunk]),
+    )
+    file = write_rows(tmp_path / "a.jsonl", [{"id": "f#1", "prediction": 0}])
+    assert se("eval", "score", file, *task, "--json").json["scores"]["accuracy@1"]["value"] == 100
+
+
+def test_a_set_cannot_be_paired_by_position():
+    with pytest.raises(evalkit.EvalError, match="not a set"):
+        evalkit.score({"a", "b"}, ["a", "b"], "exact-match")

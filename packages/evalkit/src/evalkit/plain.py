@@ -42,7 +42,9 @@ def _items(values: Iterable[Any], what: str) -> tuple[list[str] | None, list[Any
     if isinstance(values, Mapping):
         return list(map(str, values)), list(map(_plain, values.values()))
     # Going through a text gives its letters, and through a data frame the names of its columns.
-    if isinstance(values, str | bytes) or hasattr(values, "columns") or not np.iterable(values):
+    # A set has no order.
+    is_unfit = isinstance(values, str | bytes | set | frozenset) or hasattr(values, "columns")
+    if is_unfit or not np.iterable(values):
         raise EvalError(
             f"The {what} must be a list or an array with an item for each example, not a "
             f"{type(values).__name__}."

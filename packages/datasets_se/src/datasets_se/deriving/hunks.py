@@ -143,7 +143,8 @@ def _in_their_places(prediction: Row) -> Sequence[Row]:
 
 def _candidate(parts: Sequence[Row]) -> dict[str, Any]:
     values = [part["value"] for part in parts]
-    candidate: dict[str, Any] = {"value": None if None in values else _BETWEEN_HUNKS.join(values)}
+    joined = None if None in values else _BETWEEN_HUNKS.join(map(str, values))
+    candidate: dict[str, Any] = {"value": joined}
     if all(part.get("score") is not None for part in parts):
         candidate["score"] = sum(part["score"] for part in parts)
     if any("verdict" in part for part in parts):
