@@ -24,7 +24,7 @@ from datasets_se.sources.provenance import count_notes, origin_of
 from datasets_se.sources.readers import bugs, codexglue, cvefixes, funcom, own, vulnerabilities
 from datasets_se.sources.readers.upstream import Rows, Upstream
 from datasets_se.sources.source import Source
-from datasets_se.sources.tested import humanevalfix, programs
+from datasets_se.sources.tested import humanevalfix, programs, projects
 from datasets_se.tasks import TASKS, task_named
 
 _READERS: dict[str, Callable[[Upstream], Rows]] = {
@@ -39,6 +39,7 @@ _READERS: dict[str, Callable[[Upstream], Rows]] = {
     "humaneval-java": programs.humaneval_java,
     "humanevalfix": humanevalfix.humanevalfix,
     "manysstubs4j": bugs.manysstubs4j,
+    "own-project": projects.own_project,
     "patch-hunks": bugs.patch_hunks,
     "patches": bugs.patches,
     "quixbugs": bugs.quixbugs,
@@ -121,7 +122,7 @@ def build(
                 filter(None, [name, upstream.variant if entry.reader != "funcom" else ""])
             ),
             task=record,
-            language=entry.language,
+            language=upstream.source.language,
             split_by=split_by,
             synthetic=entry.synthetic,
             origin=origin | ({} if split_by in ("published", "given") else {"seed": seed}),

@@ -11,6 +11,7 @@ from evalkit.execution.bugs import Bug, bug_of
 from evalkit.execution.confinement import confinement_for
 from evalkit.execution.outcomes import LONGEST_MESSAGE, UNJUDGED, Outcome
 from evalkit.execution.runners.base import Context, Runner, Toolchain
+from evalkit.execution.runners.commands import Commands
 from evalkit.execution.runners.java import Java
 from evalkit.execution.runners.python import Python
 from evalkit.execution.settings import ExecutionSettings
@@ -21,6 +22,7 @@ _TOOLCHAINS: Mapping[str, Callable[[Context, Sequence[Bug]], Toolchain]] = {
     "pytest": Python,
     "junit": Java,
     "main": Java,
+    "commands": Commands,
 }
 
 

@@ -31,6 +31,7 @@ class Place:
     writable: bool = False
     reads: Sequence[Path] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    programs: Sequence[Path] = ()  # folders that stand first in PATH
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Confinement:
     def start(self, command: Sequence[str], place: Place) -> "subprocess.Popen[bytes]":
         """The command, with its errors joined to its output."""
         environment = {**_ENVIRONMENT, **place.environment}
+        path = ":".join([*map(str, place.programs), _SYSTEM_PATH])
         if self.wrapper:
             # The wrapper itself needs the user's environment, and the container has its own PATH.
             words = [word.replace("{folder}", str(place.folder)) for word in self.wrapper]
@@ -56,9 +58,9 @@ class Confinement:
             environment = dict(os.environ)
         elif self.bubblewrap:
             command = [self.bubblewrap, *_bubblewrap_options(place), "--", *command]
-            environment = {"PATH": _SYSTEM_PATH, "HOME": "/tmp", **environment}
+            environment = {"PATH": path, "HOME": "/tmp", **environment}
         else:
-            environment = {"PATH": _SYSTEM_PATH, "HOME": str(place.folder), **environment}
+            environment = {"PATH": path, "HOME": str(place.folder), **environment}
         return subprocess.Popen(
             command,
             stdin=subprocess.PIPE,

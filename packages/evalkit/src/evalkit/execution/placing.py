@@ -16,6 +16,8 @@ _HEADER = re.compile(
 _JAVA_PIECE = re.compile(
     rf"""("(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|(?:[ \t\r\n]|{_COMMENT})++""", re.S
 )
+_LAST_ANNOTATIONS = re.compile(r"(?m)(?:^[ \t]*@[\w.]+(?:\(.*\))?[ \t]*\r?\n)+\Z")
+_MARK = "/*\0*/"
 _SEPARATORS = "(){}[];,"
 
 
@@ -60,11 +62,14 @@ def _in_java(bug: Bug, candidate: str) -> str:
         start, _, end = body.rpartition("}")
         body = f"{_without(start + '}' + end, code).rpartition('}')[0]}{code}}}{end}"
     else:
-        mark = "/*\0*/"
-        rest = _without(_split(bug.before + mark + bug.after)[2], code, least=2)
-        if not imports and rest == _split(bug.before + mark + bug.after)[2]:
-            return bug.before + code + bug.after
-        body = rest.replace(mark, code)
+        # Some releases give a method with its annotations, and others without.
+        is_annotated = re.match(rf"(?:\s|{_COMMENT})*+@", code, re.S)
+        before = _LAST_ANNOTATIONS.sub("", bug.before) if is_annotated else bug.before
+        around = _split(before + _MARK + bug.after)[2]
+        rest = _without(around, code, least=2)
+        if not imports and rest == around:
+            return before + code + bug.after
+        body = rest.replace(_MARK, code)
     return "\n".join([*package, *dict.fromkeys([*own_imports, *imports]), body])
 
 

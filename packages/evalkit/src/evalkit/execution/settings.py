@@ -46,5 +46,10 @@ class ExecutionSettings:
             "fresh": self.fresh,
         }
 
+    @property
+    def memory_in_all_mb(self) -> int:
+        """For all of a run's processes together, with the room that the tools themselves need."""
+        return 2 * self.memory_mb + 512
+
     def seconds_for(self, of_reference: float) -> float:
         return float(max(self.min_seconds, math.ceil(10 * self.factor * of_reference) / 10))

@@ -81,8 +81,7 @@ class Warm:
             worker = Worker(context.confinement, self._command, self._place, context.cancelled)
             self._worker = worker
             worker.greet()
-        # The worker has a limit of its own on memory, and needs some for itself.
-        bounds = Bounds(seconds, 2 * context.settings.memory_mb + 512)
+        bounds = Bounds(seconds, context.settings.memory_in_all_mb)
         try:
             return self._worker.ask(fields, bounds)
         except (Ended, Stopped):
