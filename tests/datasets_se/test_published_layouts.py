@@ -29,11 +29,12 @@ TARGET = "<S2SV_ModStart> a [ i % N"
 def test_the_catalogue_describes_every_dataset_of_both_studies():
     names = """csn-java csn-python advtest funcom bfp-small bfp-medium devign defects4j bears
     bugs-jar quixbugs manysstubs4j patch-hunks vulrepair vrepair-bugfix big-vul cvefixes
-    mix-bench mix-half"""
+    mix-bench mix-half quixbugs-java quixbugs-python humaneval-java humanevalfix-java
+    humanevalfix-python own-project"""
     assert set(datasets_se.catalogue()) == set(names.split())
     for source in datasets_se.catalogue().values():
         assert all([source.licence, source.citation, source.layout])
-        assert source.hub or source.downloads or source.parts
+        assert source.hub or source.downloads or source.parts or source.name == "own-project"
         assert not any(re.search("/(HEAD|main|master)[/.]", d.url) for d in source.downloads)
 
 

@@ -3,10 +3,12 @@
 from evalkit.errors import EvalError
 from evalkit.execution.bench import execution_toolchains
 from evalkit.execution.judging import Execution, execute
+from evalkit.execution.marking import Marking, apply_marks, patches_to_mark, read_marks
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.metrics.metric import Metric
 from evalkit.metrics.table import check_metric, find_metric, metric_version
 from evalkit.reading import read_predictions, read_references, stream_references
+from evalkit.reading.released.layouts import read_released
 from evalkit.records import Example, Prediction, place_unanswered
 from evalkit.scores import Score, score
 from evalkit.search import rank_vectors
@@ -25,12 +27,14 @@ __all__ = [
     "Example",
     "Execution",
     "ExecutionSettings",
+    "Marking",
     "Metric",
     "PairedTest",
     "Prediction",
     "Score",
     "Slice",
     "adjust",
+    "apply_marks",
     "baseline_names",
     "baselines",
     "check_metric",
@@ -42,10 +46,13 @@ __all__ = [
     "interval",
     "mcnemar",
     "metric_version",
+    "patches_to_mark",
     "place_unanswered",
     "rank_vectors",
+    "read_marks",
     "read_predictions",
     "read_references",
+    "read_released",
     "score",
     "slices",
     "stream_references",

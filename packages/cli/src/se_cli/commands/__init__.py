@@ -8,7 +8,7 @@ import typer
 
 from se_cli import __version__
 from se_cli.commands import data, model, runs, survey
-from se_cli.commands.eval import bundles, executing, scoring, studies
+from se_cli.commands.eval import bundles, executing, marking, scoring, studies
 from se_cli.commands.terminal import say, warn
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -32,6 +32,7 @@ _eval.add_typer(studies.app)
 _eval.add_typer(bundles.app)
 _eval.add_typer(scoring.app)
 _eval.add_typer(executing.app)
+_eval.add_typer(marking.app)
 app.add_typer(survey.app, name="survey")
 app.add_typer(data.app, name="data")
 app.add_typer(model.app, name="model")

@@ -24,6 +24,7 @@ class Layout:
     candidates: int = 1
     # What the user calls each of these settings: a flag, or a key of a study file.
     names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    verdict_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,14 @@ class ExamplesFile:
 def read_predictions(path: Path, examples: Sequence[Row], layout: Layout) -> Sequence[Row]:
     try:
         with _naming_the_setting(layout):
-            return evalkit.read_predictions(
+            return evalkit.read_released(
+                path,
+                examples,
+                verdict_column=layout.verdict_column,
+                format=layout.format,
+                column=layout.column,
+                id_column=layout.id_column,
+            ) or evalkit.read_predictions(
                 path,
                 references=examples,
                 format=layout.format,

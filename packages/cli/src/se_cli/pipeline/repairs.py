@@ -1,4 +1,4 @@
-"""Running the tests of a file of predictions, as `se eval execute` does."""
+"""A file of candidate repairs, and adding to it the verdicts of tests or the marks of people."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import evalkit
-from evalkit import EvalError, Execution, ExecutionSettings
+from evalkit import EvalError, Execution, ExecutionSettings, Marking
 from se_cli import predictions as stored
+from se_cli.errors import StudyError
 from se_cli.files import file_hash
 from se_cli.outputs import Notify, check_folder, log_note, writing_to
 from se_cli.pipeline.answered import Answered, answered
@@ -104,4 +105,16 @@ def execute_file(
         repairs.predictions, repairs.test.pool, settings, jobs=jobs, cache=cache, progress=progress
     )
     repairs.write(out, done.predictions, {"execution": settings.identity | done.summary}, notify)
+    return done
+
+
+def mark_file(
+    repairs: Repairs, sheets: Sequence[Path], out: Path, *, notify: Notify = log_note
+) -> Marking:
+    """Write the predictions to `out` with `correct` on each plausible candidate that is marked."""
+    if len({sheet.resolve() for sheet in sheets}) < len(sheets):
+        raise StudyError("One sheet is given twice. Give each person's own.")
+    marks, test = list(map(evalkit.read_marks, sheets)), repairs.test
+    done = evalkit.apply_marks(repairs.predictions, test.pool, marks, language=test.language)
+    repairs.write(out, done.predictions, {"marks": done.summary}, notify)
     return done

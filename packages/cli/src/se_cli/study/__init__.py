@@ -3,6 +3,7 @@
 from se_cli.errors import StudyError
 from se_cli.study.analysis.results import Outcome
 from se_cli.study.bundle.reading import read_bundle
+from se_cli.study.bundle.rerunning import rerun_tests
 from se_cli.study.bundle.verifying import verify
 from se_cli.study.bundle.writing import write_bundle
 from se_cli.study.definition.loading import built_in, load_study
@@ -22,6 +23,7 @@ __all__ = [
     "load_study",
     "measure_budget",
     "read_bundle",
+    "rerun_tests",
     "run_study",
     "verify",
     "write_bundle",

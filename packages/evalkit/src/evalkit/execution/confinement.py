@@ -11,6 +11,8 @@ from pathlib import Path
 from evalkit.errors import EvalError
 from evalkit.execution.settings import ExecutionSettings
 
+INSIDE = "/t4se-scratch"  # where a command finds its folder; no toolchain lies below it
+
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _OF_ETC = ("alternatives", "ld.so.cache", "java*", "maven", "fonts")
 _SCRATCH_BYTES = str(256 * 2**20)
@@ -128,8 +130,8 @@ def _bubblewrap_options(place: Place) -> list[str]:
     for path in place.reads:
         if not any(path.is_relative_to(system) for system in _SYSTEM):
             options += ["--ro-bind", str(path), str(path)]
-    options += ["--bind" if place.writable else "--ro-bind", str(place.folder), "/work"]
+    options += ["--bind" if place.writable else "--ro-bind", str(place.folder), INSIDE]
     # Root owns the kernel's settings in /proc even without its capabilities.
     for fixed in ("/", "/dev", "/proc"):
         options += ["--remount-ro", fixed]
-    return [*options, "--chdir", "/work"]
+    return [*options, "--chdir", INSIDE]

@@ -13,7 +13,16 @@ from evalkit.errors import EvalError
 from evalkit.execution.bench import Bench, bench_for
 from evalkit.execution.bugs import Bug, bug_of, digest
 from evalkit.execution.cache import Cache
-from evalkit.execution.outcomes import FAILS, PLAUSIBLE, UNCOMPILABLE, UNJUDGED, VERDICTS, Outcome
+from evalkit.execution.disagreements import Disagreement, compared
+from evalkit.execution.outcomes import (
+    FAILS,
+    PLAUSIBLE,
+    RELEASED,
+    UNCOMPILABLE,
+    UNJUDGED,
+    VERDICTS,
+    Outcome,
+)
 from evalkit.execution.placing import essence, placed
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.records import Row, as_text, by_id, check_outputs, listing, place_unanswered
@@ -36,6 +45,8 @@ class Execution:
     toolchains: Sequence[str]
     confinement: str
     runs: int  # of programs; the other verdicts were repeats, or came from the cache
+    compared: int  # the candidates that came with a verdict
+    disagreements: Sequence[Disagreement]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -128,7 +139,11 @@ def execute(
         judged.append({**row, "outputs": marked})
     versions = sorted(set(map(bench.version, bugs.values())))
     confinement = bench.context.confinement.name
-    return Execution(judged, unjudged, failures, versions, confinement, len(judge.ran))
+    pairs = [each for row in judged for each in compared(rows[str(row["id"])], row)]
+    differing = [each for each in pairs if each]
+    return Execution(
+        judged, unjudged, failures, versions, confinement, len(judge.ran), len(pairs), differing
+    )
 
 
 class _Judge:
@@ -199,6 +214,8 @@ def _all(
 
 def _marked(output: Row, outcome: Outcome, about: str) -> dict[str, Any]:
     kept = {name: value for name, value in output.items() if name != "message"}
+    if output.get("judged_with") == RELEASED:
+        kept["published"] = output.get("verdict")
     message = {"message": outcome.message} if outcome.message else {}
     return {**kept, "verdict": outcome.verdict, **message, "judged_with": about}
 

@@ -32,6 +32,10 @@ class Marking:
     kappa: float | None  # Cohen's; None too where both gave one and the same mark throughout
     conflicts: Sequence[str]  # the patches that they mark differently, which count as not correct
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "predictions"}
+
 
 def patches_to_mark(
     predictions: Iterable[Row], references: Iterable[Row], *, language: str | None = None
@@ -60,11 +64,15 @@ def read_marks(path: str | Path) -> dict[str, bool]:
     for place, record in read_records(path, None, Wanted(("correct",), ("patch",)))[1]:
         row = {field_name(name): str(value or "").strip() for name, value in record.items()}
         if not {"patch", "correct"} <= row.keys():
-            raise EvalError(f"{path} is no sheet of patches: it needs the columns patch and correct.")
+            raise EvalError(
+                f"{path} is no sheet of patches: it needs the columns patch and correct."
+            )
         if not (word := row["correct"].lower()):
             continue
         if word not in _MARKS:
-            raise EvalError(f"{path}, {place}: the mark is {word[:40]!r}. Write yes, no or nothing.")
+            raise EvalError(
+                f"{path}, {place}: the mark is {word[:40]!r}. Write yes, no or nothing."
+            )
         if marks.setdefault(row["patch"], _MARKS[word]) != _MARKS[word]:
             raise EvalError(f"{path}, {place}: {row['patch']} is marked both yes and no.")
     return marks
@@ -97,7 +105,10 @@ def apply_marks(
         observed = 1 - len(conflicts) / len(pairs)
         first, second = (sum(column) / len(pairs) for column in zip(*pairs, strict=True))
         chance = first * second + (1 - first) * (1 - second)
-        agreement, kappa = 100 * observed, (observed - chance) / (1 - chance) if chance < 1 else None
+        agreement, kappa = (
+            100 * observed,
+            (observed - chance) / (1 - chance) if chance < 1 else None,
+        )
     correct = sum(bool(own) and all(own) for own in said.values())
     unmarked = sum(not own for own in said.values())
     return Marking(marked, len(said), correct, unmarked, len(pairs), agreement, kappa, conflicts)

@@ -12,6 +12,7 @@ PLAUSIBLE, FAILS, TIMEOUT, UNCOMPILABLE, UNJUDGED = VERDICTS = (
     "unjudged",
 )
 LONGEST_MESSAGE = 2000
+RELEASED = "released"  # in `judged_with`, for a verdict that was only read
 
 
 class ExecutionFailed(EvalError, RuntimeError):

@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 
 from evalkit.errors import EvalError
-from evalkit.execution.outcomes import PLAUSIBLE, UNCOMPILABLE, UNJUDGED, VERDICTS
+from evalkit.execution.outcomes import PLAUSIBLE, RELEASED, UNCOMPILABLE, UNJUDGED, VERDICTS
 from evalkit.metrics.base import Counts, Floats, mean_of, ratio, too_few_candidates
 from evalkit.records import Row, listing
 
@@ -95,14 +95,20 @@ def _of_judged(predictions: Sequence[Row], count: Callable[[Sequence[Row]], Coun
         raise EvalError("Every bug is unjudged. The outputs' messages say why.")
     unjudged = frozenset(left_out)
     counts = count([{"outputs": [], **r} for r in predictions if str(r["id"]) not in unjudged])
-    counts = replace(counts, is_share=True)
-    if not left_out:
-        return counts
-    note = (
-        f"{len(left_out)} of {len(predictions)} bugs are unjudged, so test results are out of "
-        f"{len(counts.rows)}. Left out: {listing(left_out, _MOST_NAMED)}."
-    )
-    return replace(counts, warnings=[*counts.warnings, note], left_out=unjudged)
+    warnings = list(counts.warnings)
+    if left_out:
+        warnings.append(
+            f"{len(left_out)} of {len(predictions)} bugs are unjudged, so test results are out of "
+            f"{len(counts.rows)}. Left out: {listing(left_out, _MOST_NAMED)}."
+        )
+    if empty := [str(row["id"]) for row in predictions if not row.get("outputs")]:
+        warnings.append(
+            f"{len(empty)} of {len(predictions)} bugs have no candidates, and count as not "
+            f"repaired: {listing(empty)}."
+        )
+    if any(o.get("judged_with") == RELEASED for r in predictions for o in r.get("outputs", ())):
+        warnings.append("These verdicts are as released. `se eval execute` checks them.")
+    return replace(counts, warnings=warnings, left_out=unjudged, is_share=True)
 
 
 def _outputs(metric: str, prediction: Row, k: int) -> Sequence[Row]:

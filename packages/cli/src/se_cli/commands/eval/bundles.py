@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from se_cli.commands.eval.executing import Unconfined, Wrapper
 from se_cli.commands.eval.study_options import SurveyOption
 from se_cli.commands.eval.study_printing import show_report
 from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
@@ -61,12 +62,25 @@ def report(
 
 
 @app.command()
-def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
+def verify(
+    bundle: Bundle,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Also run the candidates' tests again, in confinement.")
+    ] = False,
+    wrapper: Wrapper = None,
+    unconfined: Unconfined = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Compute a bundle's every number again from its predictions, and name any that differs."""
+    from evalkit import ExecutionSettings
     from se_cli import study
 
     with progress() as show_progress:
         checked = study.verify(bundle, show_progress)
+        if rerun and not checked.differences:
+            settings = ExecutionSettings(wrapper=wrapper, unconfined=unconfined)
+            changed = study.rerun_tests(bundle, settings, show_progress)
+            checked = dataclasses.replace(checked, differences=changed)
     if as_json:
         found = {"verified": not checked.differences, **dataclasses.asdict(checked)}
         print_json({**found, "not_covered": _NOT_COVERED})
@@ -79,6 +93,8 @@ def verify(bundle: Bundle, as_json: JsonFlag = False) -> None:
             f"Verified: {checked.cells} cells and {checked.comparisons} comparisons follow from "
             "the bundle's predictions."
         )
+        if rerun:
+            say("Running the tests again gave the same verdicts.")
         say(f"Not covered: {_NOT_COVERED}")
         if checked.corrections:
             say("The bundle's numbers are by an earlier method, which this release corrects:")

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from se_cli.commands.eval.scoring import Candidates, Format, IdColumn, PredictionColumn
+from se_cli.commands.eval.scoring import (
+    Candidates,
+    Format,
+    IdColumn,
+    PredictionColumn,
+    VerdictColumn,
+)
 from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
 
 if TYPE_CHECKING:
@@ -58,12 +64,13 @@ def execute(
     candidates: Candidates = 1,
     prediction_column: PredictionColumn = None,
     id_column: IdColumn = None,
+    verdict_column: VerdictColumn = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run each candidate repair against its bug's tests, and write its verdict beside it."""
     from evalkit import ExecutionSettings
     from se_cli.pipeline import Layout
-    from se_cli.pipeline.executing import execute_file, read_repairs
+    from se_cli.pipeline.repairs import execute_file, read_repairs
     from se_cli.study.store import Store
 
     settings = ExecutionSettings(
@@ -77,7 +84,14 @@ def execute(
         fresh=fresh,
     )
     names = {"column": "--prediction-column", "id_column": "--id-column"}
-    layout = Layout(format, prediction_column, id_column, candidates=candidates, names=names)
+    layout = Layout(
+        format,
+        prediction_column,
+        id_column,
+        candidates=candidates,
+        names=names,
+        verdict_column=verdict_column,
+    )
     repairs = read_repairs(predictions, references, layout, limit=limit, notify=warn)
     store = Store.default(warn)
     with store.in_use(), progress() as shown:
@@ -86,7 +100,9 @@ def execute(
             repairs, out, settings, jobs=jobs, cache=folder, progress=shown, notify=warn
         )
     if as_json:
-        print_json({"out": str(out), **done.summary, "failures": done.failures, "runs": done.runs})
+        more = {"failures": done.failures, "runs": done.runs, "compared": done.compared}
+        differing = list(map(vars, done.disagreements))
+        print_json({"out": str(out), **done.summary, **more, "disagreements": differing})
     else:
         _show(done, out)
     if done.failures:
@@ -100,4 +116,9 @@ def _show(done: "Execution", out: Path) -> None:
     say(f"Ran {done.runs:,} programs with {'; '.join(done.toolchains)} ({done.confinement}).")
     for id, reason in {**done.unjudged, **done.failures}.items():
         say(f"{id} is unjudged. {' '.join(reason.split())[:300]}")
+    if done.compared:
+        agreeing = done.compared - len(done.disagreements)
+        say(f"{agreeing:,} of the {done.compared:,} verdicts that the file came with agree.")
+    for each in done.disagreements:
+        say(f"- {each}. {' '.join(each.message.split())[:120]}")
     say(f"Wrote {out}. Score it with the metrics pass@K, plausible@K or compile-rate.")

@@ -50,7 +50,9 @@ def marks(
     if as_json:
         print_json({"out": str(out), **done.summary})
         return
-    say(f"{done.patches:,} plausible patches: {done.correct:,} correct, {done.unmarked:,} unmarked.")
+    say(
+        f"{done.patches:,} plausible patches: {done.correct:,} correct, {done.unmarked:,} unmarked."
+    )
     if done.agreement is not None:
         kappa = "undefined" if done.kappa is None else f"{done.kappa:.2f}"
         say(f"Both marked {done.by_both:,}, and agree on {done.agreement:.1f}% (kappa {kappa}).")

@@ -58,6 +58,9 @@ PredictionColumn = Annotated[str | None, typer.Option(help="The field that holds
 ReferenceColumn = Annotated[str | None, typer.Option(help="The field that holds references.")]
 InputColumn = Annotated[str | None, typer.Option(help="The references' field that holds inputs.")]
 IdColumn = Annotated[str | None, typer.Option(help="The field that holds ids.")]
+VerdictColumn = Annotated[
+    str | None, typer.Option(help="The field that holds the verdicts of tests that others ran.")
+]
 Out = Annotated[
     Path | None,
     typer.Option(help="A folder for the tables (CSV, Markdown, LaTeX) and per-example scores."),
@@ -84,6 +87,7 @@ def score(
     reference_column: ReferenceColumn = None,
     input_column: InputColumn = None,
     id_column: IdColumn = None,
+    verdict_column: VerdictColumn = None,
     out: Out = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -129,6 +133,7 @@ def compare(
     reference_column: ReferenceColumn = None,
     input_column: InputColumn = None,
     id_column: IdColumn = None,
+    verdict_column: VerdictColumn = None,
     out: Out = None,
     as_json: JsonFlag = False,
 ) -> None:

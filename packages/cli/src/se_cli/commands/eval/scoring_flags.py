@@ -26,6 +26,7 @@ def evaluated(systems: dict[str, list[Path]], flags: dict[str, Any]) -> Evaluati
         flags["prediction_column"],
         flags["id_column"],
         candidates=flags["candidates"],
+        verdict_column=flags["verdict_column"],
         names=_FLAGS
         | {"format": "--format", "column": "--prediction-column", "candidates": "--candidates"},
     )

@@ -156,6 +156,7 @@ class ReferencesLayout(Layout):
 
 class PredictionsLayout(Layout):
     candidates: PositiveInt = 1
+    verdict_column: str | None = None
 
 
 class Recipe(_Table):

@@ -39,7 +39,11 @@ def checked_out(table: Any, file: Path, writer: Writer) -> Iterator[dict[str, An
         sources = _run(program, "export", "-p", "dir.src.classes", "-w", buggy)
         path = f"{sources}/{''.join(classes[:1]).replace('.', '/')}.java"
         texts = [f.read_text(_ENCODING) for f in (buggy / path, fixed / path) if f.is_file()]
-        if len(classes) != 1 or len(texts) != 2 or not around_the_change(texts[0], texts[1], "java"):
+        if (
+            len(classes) != 1
+            or len(texts) != 2
+            or not around_the_change(texts[0], texts[1], "java")
+        ):
             writer.drop(id, "the fix does not change exactly one function")
             continue
         yield {
@@ -55,7 +59,9 @@ def checked_out(table: Any, file: Path, writer: Writer) -> Iterator[dict[str, An
 def _commands(program: Path) -> dict[str, Any]:
     java = os.environ.get("JAVA_HOME") or Path(shutil.which("java") or "/usr/bin/java")
     home = Path(java).resolve() if isinstance(java, str) else java.resolve().parents[1]
-    perl = [each for each in os.environ.get("PERL5LIB", "").split(":") if Path(each or "?").is_dir()]
+    perl = [
+        each for each in os.environ.get("PERL5LIB", "").split(":") if Path(each or "?").is_dir()
+    ]
     root = program.parents[2] if program.parts[-3:-1] == ("framework", "bin") else program.parent
     return {
         "encoding": _ENCODING,
@@ -102,5 +108,7 @@ def _triggers(program: Path, checkout: Path) -> str:
 def _run(program: Path, *arguments: str | Path) -> str:
     done = subprocess.run([program, *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise WorkFailed(f"`defects4j {' '.join(map(str, arguments))}` failed: {done.stderr[-500:]}")
+        raise WorkFailed(
+            f"`defects4j {' '.join(map(str, arguments))}` failed: {done.stderr[-500:]}"
+        )
     return done.stdout.strip()

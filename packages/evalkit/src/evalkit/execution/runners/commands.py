@@ -15,7 +15,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalError
 from evalkit.execution.bugs import Bug, digest
-from evalkit.execution.confinement import Place
+from evalkit.execution.confinement import INSIDE, Place
 from evalkit.execution.outcomes import (
     FAILS,
     LONGEST_MESSAGE,
@@ -116,7 +116,7 @@ class Commands:
                 report = reports.of_output(said, project.passed)
             if status or not report:
                 details = reports.start_of(reports.files_in(copy, project.failures))
-                cause = "" if status else "No report says that the tests passed.\n"
+                cause = "" if status or details else "No report says that the tests passed.\n"
                 message = cause + (details or said[len(cause) - LONGEST_MESSAGE :])
                 return Outcome(FAILS, message.strip(), lasting=status != _KILLED)
             found.append(report)
@@ -133,7 +133,7 @@ class Commands:
             status = process.finish(Bounds(seconds, context.settings.memory_in_all_mb))
         finally:
             process.stop()
-        text = process.said.decode(errors="replace").replace(str(place.folder), "/work")
+        text = process.said.decode(errors="replace").replace(str(place.folder), INSIDE)
         said, ended, times = text.rpartition(mark)
         if not ended:
             if status < 0:

@@ -28,7 +28,7 @@ _WARM = "collections copy datetime hashlib heapq itertools math pathlib re stati
 _LARGEST_FILE, _LONGEST_REPORT, _MOST_PROCESSES = 64 * 2**20, 2**16, 512
 _PR_SET_DUMPABLE = 4
 _ALONE = os.getpid() == 1  # in a namespace of our own, all other processes are the candidate's
-_SCRATCH = ("/tmp", "/dev/shm") if _ALONE and os.getcwd() == "/work" else ()
+_SCRATCH = ("/tmp", "/dev/shm") if _ALONE and os.getcwd() == "/t4se-scratch" else ()
 
 small_pytest = importlib.import_module("small_pytest")
 

@@ -12,7 +12,7 @@ from evalkit.records import Row
 _CLM_PROMPTS = tuple(
     re.compile(pattern, re.DOTALL)
     for pattern in (
-        r"(?P<before>.*)// buggy lines start:?\n.*// buggy lines end:?\n(?P<after>.*)// fixed lines.*",
+        r"(?P<before>.*)// buggy lines start:\n.*// buggy lines end:\n(?P<after>.*)// fixed line.*",
         r"(?:<s>)?(?P<before>.*?)</s>.*?</s>(?P<after>.*?)(?:</s> ?java\s*)?",
         r"(?P<before>.*)<extra_id_0>(?P<after>.*)",
     )

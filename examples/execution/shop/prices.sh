@@ -1,0 +1,5 @@
+# Prices are in cents.
+
+discounted() {
+  echo $(($1 - $2))
+}

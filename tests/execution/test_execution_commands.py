@@ -1,0 +1,113 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import evalkit
+from tests.execution.bugs import confined, predicted, python, python_bug
+
+pytestmark = confined
+
+BUGS = ("--references", "bugs.jsonl")
+SCORE = ("--task", "bug-fixing", *BUGS, "--json")
+
+
+@pytest.fixture(autouse=True)
+def examples(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[2] / "examples/execution", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new))
+
+
+def test_from_candidates_to_correct_patches(se):
+    done = se("eval", "execute", "candidates.jsonl", *BUGS, "--out", "j.jsonl", "--json").json
+    assert list(done["verdicts"].values()) == [3, 4, 1, 1, 0]
+    scores = se("eval", "score", "j.jsonl", *SCORE, "--metric", "pass@1").json["scores"]
+    assert scores["pass@1"]["value"] == pytest.approx(100 / 3)
+
+    assert (
+        se("eval", "sheet", "j.jsonl", *BUGS, "--out", "sheet.csv", "--json").json["patches"] == 3
+    )
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    with Path("mine.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(
+            row | {"correct": "no" if "sum(" in row["candidate"] else "yes"} for row in rows
+        )
+    assert se("eval", "marks", "j.jsonl", "mine.csv", *BUGS, "--out", "m.jsonl").status == 0
+    scores = se("eval", "score", "m.jsonl", *SCORE, "--metric", "correct@3").json["scores"]
+    assert scores["correct@3"]["value"] == pytest.approx(100 / 3)
+
+
+def test_a_limit_carries_over_to_scoring_and_the_input_is_never_replaced(se):
+    execute = ("eval", "execute", "candidates.jsonl", *BUGS, "--limit", 1, "--out")
+    assert se(*execute, "candidates.jsonl").status == 2
+    assert se(*execute, "j.jsonl").status == 0
+    assert se("eval", "score", "j.jsonl", *SCORE, "--metric", "plausible@1").json["n"] == 1
+
+
+def test_released_verdicts_are_scored_or_checked(se):
+    wrong, right = "def is_leap(y): return True", "from calendar import isleap as is_leap"
+    Path("t.csv").write_text(f"bug,patch,ok\nis-leap,{wrong},yes\nis-leap,{right},yes\n")
+    column = ("--verdict-column", "ok")
+    scores = se("eval", "score", "t.csv", *SCORE, *column, "--metric", "pass@1").json["scores"]
+    assert scores["pass@1"]["value"] == pytest.approx(100 / 3)
+    done = se("eval", "execute", "t.csv", *BUGS, *column, "--out", "j.jsonl")
+    assert "1 of the 2 verdicts" in done.out
+    assert "is-leap, candidate 1: was plausible, is now fails" in done.out
+
+
+def test_a_project_in_any_language(se):
+    assert se("data", "build", "own-project", "--from", "shop.toml", "--out", "data").status == 0
+    se("eval", "execute", "shop-candidates.jsonl", "--references", "data", "--out", "j.jsonl")
+    outputs = json.loads(Path("j.jsonl").read_text())["outputs"]
+    assert [each["verdict"] for each in outputs] == ["plausible", "fails", "uncompilable"]
+
+
+def test_a_study_judges_baselines_too_and_verifying_runs_nothing(se, monkeypatch):
+    with Path("bugs.jsonl").open("a") as bugs, Path("candidates.jsonl").open("a") as candidates:
+        print(json.dumps(python_bug(fixed="return 0")), file=bugs)
+        print(json.dumps(predicted([python("return a + b")] * 3)), file=candidates)
+    run = se("eval", "run", "study.toml", "--out", "bundle")
+    assert "out of 3 judged bugs, of 4" in run.out, run.err
+    ours, baseline = json.loads(Path("bundle/results.json").read_text())["rows"]
+    assert ours["measures"]["plausible@beam"]["value"] == pytest.approx(200 / 3)
+    assert [m["value"] for m in baseline["measures"].values()] == [0, 0, 100]
+    assert "same verdicts" in se("eval", "verify", "bundle", "--rerun").out
+
+    monkeypatch.delattr(evalkit, "execute")
+    assert se("eval", "verify", "bundle").status == 0
+    assert se("eval", "run", "study.toml").status == 0
+
+
+def test_a_study_of_verdicts_from_a_file_is_checked_by_rerunning(se):
+    se("eval", "execute", "candidates.jsonl", *BUGS, "--out", "j.jsonl")
+    edit("j.jsonl", '"uncompilable"', '"plausible"')
+    edit("study.toml", "execute = true", "")
+    assert "has no verdict" in se("eval", "run", "study.toml").err
+    edit("study.toml", "candidates.jsonl", "j.jsonl")
+    assert se("eval", "run", "study.toml", "--out", "bundle").status == 0
+    checked = se("eval", "verify", "bundle", "--rerun")
+    assert checked.status == 1
+    assert "digit-sum, candidate 3: was plausible, is now uncompilable" in checked.out
+
+
+def test_a_study_s_tests_run_as_a_cluster_s_jobs(se):
+    found = se("eval", "run", "study.toml", "--cluster", "local")
+    assert (found.status, "66.67" in found.out) == (0, True), found.err
+
+
+def test_a_study_is_refused_before_any_work(se):
+    edit("study.toml", "execute = true", "execute = { factor = 0.5 }")
+    assert "execute: factor must be" in se("eval", "run", "study.toml").err
+    edit("study.toml", "execute = { factor = 0.5 }", 'models = ["tiny-seq2seq"]')
+    assert "Set `execute = true`" in se("eval", "run", "study.toml").err
