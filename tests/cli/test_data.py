@@ -49,7 +49,7 @@ def test_from_a_table_to_its_variants(se):
 def test_mine_says_that_seeded_bugs_are_synthetic(se):
     write(Path("tree/a.py"), "def f(a):\n    return a < 1\n")
     call = ["data", "mine", "tree", "--task", "bug-fixing", "--language", "Python", "--mutate"]
-    assert "synthetic bugs" in se(*call, "--out", "a").out
+    assert ", synthetic)" in se(*call, "--out", "a").out
     assert se(*call, "--out", "b", "--json").json["splits"] == {"train": 1}
 
 

@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 import models_se
 from models_se import DecodeSettings, ModelError, ModelSpec, TrainSettings
 from models_se.backbones import old_weights
+from models_se.backbones.weights import read
 from tests.models_se.standins import CHECKPOINTS, write_checkpoint
 from tests.models_se.twins import EXAMPLES
 
@@ -124,3 +125,8 @@ def test_the_real_text_files_train_and_predict(name, size, framing, text_files, 
     assert [*frame.before, *frame.after, frame.start, frame.end, frame.pad] == framing
     (found,) = models_se.predict(model, EXAMPLES[:1], DecodeSettings(2))
     assert len(found["outputs"]) == 2
+
+
+def test_no_kernels_are_fetched_from_the_hub(tmp_path):
+    folder = write_checkpoint("codet5", tmp_path / "checkpoint")
+    assert not read(folder, "encoder-decoder", False).use_kernels

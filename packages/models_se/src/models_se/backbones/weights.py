@@ -65,8 +65,9 @@ def read(
             options["state_dict"] = {k: v for f in files for k, v in old_weights.read(f).items()}
         if text:
             options["key_mapping"] = _TEXT_WEIGHTS
+        # On a GPU, transformers would otherwise fetch compiled code from the Hub and run it.
         model, report = loader.from_pretrained(
-            source, config=config, output_loading_info=True, **options
+            source, config=config, output_loading_info=True, use_kernels=False, **options
         )
     if text:
         model._weight_conversions = None  # or saving would give the weights their old names

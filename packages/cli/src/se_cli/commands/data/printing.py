@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def heading(dataset: "Dataset") -> str:
-    synthetic = ", synthetic bugs" if dataset.synthetic else ""
+    synthetic = ", synthetic" if dataset.synthetic else ""
     steps = dataset.origin.get("steps", [])
     variant = ", transformed" * any(step.get("step") == "transform" for step in steps)
     return f"{dataset.name} ({dataset.task}, {dataset.language}{synthetic}{variant})"

@@ -100,7 +100,7 @@ class LocalEmbedder:
                 str(folder),
                 device=kind,
                 trust_remote_code=self._trust_remote_code,
-                model_kwargs={"dtype": torch.float32},
+                model_kwargs={"dtype": torch.float32, "use_kernels": False},
             )
 
 
