@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from pyarrow import Table, parquet
 
 import datasets_se
 from tests.study.conftest import write_rows
@@ -170,3 +171,33 @@ def test_one_study_file_gives_the_four_real_models_table(se, shared, tmp_path):
     assert (rows["CodeT5"]["seeds"], rows["CodeT5"]["leaked"]) == (3, 884)
     assert measure["clean"] < 20 and measure["interval"][1] - measure["interval"][0] > 10
     assert rows["training-set lookup"]["measures"]["accuracy@1"]["value"] > measure["value"]
+
+
+def test_folders_of_parquet_and_parallel_files_give_the_same_scores(se, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    splits = {"test": range(6), "train": (0, 1, 50)}
+    for split, numbers in splits.items():
+        rows = [example("summarization", number) for number in numbers]
+        rows = [{"input": row["input"].replace("\n", " "), "target": row["target"]} for row in rows]
+        Path("data").mkdir(exist_ok=True)
+        parquet.write_table(Table.from_pylist(rows), f"data/{split}-00000-of-00001.parquet")
+        for side in ("input", "target"):
+            Path(f"{split}.{side}").write_text("".join(row[side] + "\n" for row in rows))
+    Path("ours").mkdir()
+    guesses = Table.from_pylist([{"prediction": "checks the size of item 0"}] * 6)
+    parquet.write_table(guesses, "ours/part-0.parquet")
+    Path("study.toml").write_text("""
+        task = "summarization"
+        metrics = "exact-match"
+        data = "own"
+        datasets.own = { references = "data", training_examples = "data" }
+        predictions = [{ name = "ours", file = "ours" }]
+    """)
+    in_study = se("eval", "run", "study.toml", "--json").json["rows"][0]["measures"]["exact-match"]
+    by_command = se(
+        *("eval", "score", "ours", "--task", "summarization", "--metric", "exact-match", "--json"),
+        *("--references", "test.target", "--inputs", "test.input"),
+        *("--train", "train.target", "--train-inputs", "train.input"),
+    ).json["scores"]["exact-match"]
+    for found in (in_study, by_command):
+        assert (found["value"], found["clean"]) == (pytest.approx(100 / 3), 25)

@@ -34,6 +34,7 @@ def answered(
     *,
     inputs: Path | None,
     train: Path | None,
+    train_inputs: Path | None,
     notify: Callable[[str], None],
 ) -> Answered:
     """`references` and `train` are files or dataset folders."""
@@ -44,6 +45,8 @@ def answered(
         if train is None and split != "train" and own.is_file() and own.stat().st_size:
             train = own
         references /= f"{split}.jsonl"
+    if train_inputs and not train:
+        raise StudyError("The training inputs need their targets. Give --train too.")
     if train and _has_split_files(train):
         train /= "train.jsonl"
     if dataset := _dataset(references, task):
@@ -58,7 +61,7 @@ def answered(
             f"Scoring the first {limit:,} of {len(pool):,} references, as predicted with --limit."
         )
         examples = pool[:limit]
-    training = ExamplesFile(train, task, layout, split="train") if train else None
+    training = ExamplesFile(train, task, layout, train_inputs, "train") if train else None
     return Answered(references, examples, pool, training, dataset.language if dataset else None)
 
 

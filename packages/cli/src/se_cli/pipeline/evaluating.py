@@ -68,6 +68,7 @@ def evaluate(
     language: str | None = None,
     inputs: Path | None = None,
     train: Path | None = None,
+    train_inputs: Path | None = None,
     with_baselines: bool = True,
     by: Sequence[str] = (),
     whole_functions: bool = False,
@@ -82,7 +83,14 @@ def evaluate(
     metrics = tuple(dict.fromkeys(map(task.check_metric, metrics)))
     files = list(dict.fromkeys(path for paths in systems.values() for path in paths))
     test = answered(
-        task, files, references, references_layout, inputs=inputs, train=train, notify=notify
+        task,
+        files,
+        references,
+        references_layout,
+        inputs=inputs,
+        train=train,
+        train_inputs=train_inputs,
+        notify=notify,
     )
     examples, language = _whole(test.examples, test.pool), language_of(language, test.language)
     is_marked = any("in_train" in (row.get("meta") or {}) for row in examples)
@@ -131,7 +139,14 @@ def evaluate(
     progress("Scoring", total, total)
     for warning in attributed(warnings):
         notify(warning)
-    read = [*files, test.file, inputs, test.training and test.training.path, paraphrases]
+    read = [
+        *files,
+        test.file,
+        inputs,
+        train_inputs,
+        test.training and test.training.path,
+        paraphrases,
+    ]
     accounts = {
         name: account
         for name, own in systems.items()

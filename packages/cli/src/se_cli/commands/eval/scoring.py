@@ -43,6 +43,7 @@ Candidates = Annotated[
 Train = Annotated[
     Path | None, typer.Option(help="Training examples, for the baselines that need them.")
 ]
+TrainInputs = Annotated[Path | None, typer.Option(help="Their inputs, if --train lacks them.")]
 Baselines = Annotated[bool, typer.Option(help="Score the trivial baselines too.")]
 By = Annotated[
     list[str] | None,
@@ -76,6 +77,7 @@ def score(
     language: Language = None,
     inputs: Inputs = None,
     train: Train = None,
+    train_inputs: TrainInputs = None,
     baselines: Baselines = True,
     by: By = None,
     whole_functions: WholeFunctions = False,
@@ -122,6 +124,7 @@ def compare(
     seed: Annotated[int, typer.Option(min=0, help="For bootstrap and permutation.")] = 0,
     inputs: Inputs = None,
     train: Train = None,
+    train_inputs: TrainInputs = None,
     baselines: Baselines = True,
     by: By = None,
     whole_functions: WholeFunctions = False,

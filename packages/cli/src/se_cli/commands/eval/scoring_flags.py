@@ -30,7 +30,7 @@ def evaluated(systems: dict[str, list[Path]], flags: dict[str, Any]) -> Evaluati
         names=_FLAGS
         | {"format": "--format", "column": "--prediction-column", "candidates": "--candidates"},
     )
-    same = ("language", "inputs", "train", "whole_functions", "paraphrases")
+    same = ("language", "inputs", "train", "train_inputs", "whole_functions", "paraphrases")
     with progress() as report:
         return evaluate(
             flags["task"],

@@ -97,6 +97,9 @@ def show_forecast(
 
 
 def _show_budget(budget: "Budget") -> None:
+    if not budget.expenses:
+        say("Nothing to measure: no model is left to train or decode.")
+        return
     device = budget.device
     notes = [
         f"In all about {_hours(budget.hours)} on one {device.name}, "

@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from se_cli.files import file_hash
+from se_cli.files import file_hash, value_hash
 from se_cli.pipeline.reading import Layout, read_predictions
 from se_cli.pipeline.systems.system import Request, Row, System
 
@@ -19,13 +19,21 @@ def from_file(name: str, path: Path, layout: Layout) -> System:
     return System(
         name,
         partial(_read, path, layout),
-        {"file": file_hash(path), "layout": said},
+        {"file": _content(path), "layout": said},
         kind="outside",
         reads=(),
         remade_with=("evalkit.reading", "se_cli.pipeline.reading", __name__),
         settings={"file": path.name},
         files=(path,),
     )
+
+
+def _content(path: Path) -> str:
+    """Parquet and `save_to_disk` keep one table in a folder of files."""
+    if not path.is_dir():
+        return file_hash(path)
+    files = (each for each in path.rglob("*") if each.is_file())
+    return value_hash({each.relative_to(path).as_posix(): file_hash(each) for each in files})
 
 
 def _read(path: Path, layout: Layout, request: Request) -> Iterable[Row]:

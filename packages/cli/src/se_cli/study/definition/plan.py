@@ -170,8 +170,8 @@ def _check_systems(experiment: Experiment, conditions: Sequence[Condition]) -> N
         if outside.condition not in (None, *names):
             raise StudyError(f"predictions.condition: choose from {', '.join(names)}.")
         for file in outside.file:
-            if not file.is_file():
-                raise StudyError(f"predictions.file: {file} is not a file.")
+            if not file.exists():
+                raise StudyError(f"predictions.file: {file} is not a file or a folder.")
     if settings.predictions and settings.folds:
         raise StudyError("predictions: they answer one test split, so they cannot go with folds.")
 

@@ -140,7 +140,7 @@ class Datasets:
                 layout = ReferencesLayout(**said).for_reading()
                 for split in data.paths.keys() & {"train", "test"}:
                     parallel = data.paths.get(f"{split} inputs")
-                    rows = ExamplesFile(data.paths[split], task, layout, parallel)
+                    rows = ExamplesFile(data.paths[split], task, layout, parallel, split)
                     write_jsonl(out / f"{split}.jsonl", ({"input": "", **row} for row in rows))
 
     def _content(self, path: Path, data: Data) -> str:
