@@ -149,7 +149,7 @@ def test_one_budget_covers_all_models_and_a_rerun_goes_on(se, server):
     flags = ["--chat-model", "other", "--prices", "0,1e5", "--max-tokens", 10, "--budget", 8]
     stopped = perform(se, server, *flags)
     assert (stopped.status, len(server.requests)) == (1, 8)
-    assert "budget of 8 is reached" in stopped.out
+    assert "budget of 8 is reached" in stopped.out and "traceback" not in stopped.err
     assert (perform(se, server, *flags).status, len(server.requests)) == (0, 12)
 
 

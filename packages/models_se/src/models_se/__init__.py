@@ -8,7 +8,7 @@ from models_se.devices.choosing import Device, choose_device, release_memory
 from models_se.errors import ModelError
 from models_se.prompting.accounting import Account, account_of
 from models_se.prompting.settings import ChatSettings, EmbeddingSettings
-from models_se.prompting.spending import Demand, Prices, SpendingLimit
+from models_se.prompting.spending import BudgetReachedError, Demand, Prices, SpendingLimit
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
 from models_se.storage.record import read_record
 from models_se.systems.fine_tuned import Profile, TrainedModel, load, predict, profile
@@ -21,6 +21,7 @@ from models_se.version import __version__ as __version__
 
 __all__ = [
     "Account",
+    "BudgetReachedError",
     "ChatSettings",
     "DecodeSettings",
     "Demand",

@@ -43,6 +43,7 @@ class EmbeddingSettings:
     timeout: float = 600.0
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
     device: str = "auto"
+    trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
         _check_access(self, usable_locally=())

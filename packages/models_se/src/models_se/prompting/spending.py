@@ -12,6 +12,10 @@ _BYTES_PER_TOKEN = 3
 TOKENS_PER_MESSAGE = 20  # for a chat template's marks and its own system message
 
 
+class BudgetReachedError(ModelRunError):
+    """A stop that the user asked for. All that was paid for is in the cache."""
+
+
 @dataclass(frozen=True)
 class Prices:
     """For a million tokens, in any one currency. Reasoning is charged as output."""
@@ -69,11 +73,10 @@ class SpendingLimit:
         with self._changed:
             self._changed.wait_for(lambda: self._fits(most) or not self._held)
             if not self._fits(most):
-                raise ModelRunError(
+                raise BudgetReachedError(
                     f"The budget of {self.amount:g} is reached: this run has spent "
                     f"{self.spent:.4g}, and the next request could cost {most:.2g}. What was paid "
-                    "for is kept. Run the same command again to go on, with a larger budget or "
-                    "the same once more."
+                    "for is kept. To go on, run the command again with a budget for the rest."
                 )
             self._held.append(most)
         try:

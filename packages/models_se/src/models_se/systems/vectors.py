@@ -44,7 +44,7 @@ class Vectors:
 
         own: dict[str, Any] = {
             name: getattr(self._settings, name)
-            for name in ("device", "query_prefix", "document_prefix")
+            for name in ("device", "query_prefix", "document_prefix", "trust_remote_code")
         }
         return LocalEmbedder(self._settings.model, **own)
 
@@ -152,13 +152,13 @@ class Vectors:
             return None
         settings = self._settings
         place = address(settings.endpoint, _ROUTE) if settings.endpoint else self.revision
-        prefix = settings.query_prefix if as_queries else settings.document_prefix
         extra = without_secrets(dict(settings.extra))
-        request = [place, settings.model, extra, as_queries, prefix, text]
+        request = [place, settings.model, extra, as_queries, self._prefix(as_queries), text]
         return cache.entry_path(self._folder, request)
 
     def _prefix(self, as_queries: bool) -> str:
-        return (self._settings.query_prefix if as_queries else self._settings.document_prefix) or ""
+        source = self._settings if self._settings.endpoint else self._local
+        return (source.query_prefix if as_queries else source.document_prefix) or ""
 
     def _cut(self, text: str) -> str:
         return text[: self._settings.max_characters]

@@ -286,8 +286,13 @@ def predict(
         _refuse(context, ("top", "line", "cwe"), "needs a source file")
     dataset = datasets_se.load(data) if data else None
     options = predicting.json_object("--extra", extra)
+    if not shots:
+        _refuse(context, ["similar_shots"], "needs --shots")
     if cache is None and source is None and (is_chat or embed):
-        cache = Store.default(warn).replies
+        store = Store.default(warn)
+        cache = store.replies
+        if not dry_run:
+            context.with_resource(store.in_use())
     tariff = models_se.Prices(**prices_in(prices)) if prices else None
     limit_on_cost = None if budget is None else models_se.SpendingLimit(budget)
     access: dict[str, Any] = {
@@ -295,6 +300,7 @@ def predict(
         "key_variable": key_variable,
         "extra": options,
         "device": device,
+        "trust_remote_code": trust_remote_code and endpoint is None,
     }
     if is_added:
         predictor = predictors.added_predictor(model, options, dataset, task, language, seed)
@@ -338,7 +344,6 @@ def predict(
             retriever=predictors.local_retriever(retriever, device),
             prices=tariff,
             precision=precision or "float32",
-            trust_remote_code=trust_remote_code and endpoint is None,
             **access,
         )
         language = language or datasets_se.language_of(source or "")

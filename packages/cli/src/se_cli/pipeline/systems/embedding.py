@@ -30,6 +30,7 @@ def embedding(
         remade_with=("models_se.systems", __name__),  # the vectors are kept apart
         settings=identity | ({"prices": asdict(settings.prices)} if settings.prices else {}),
         revision=lambda: model.revision,
+        checkpoint=None if settings.endpoint else settings.model,
         forecast=partial(_forecast, settings),
     )
 

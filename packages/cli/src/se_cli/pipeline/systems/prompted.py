@@ -35,6 +35,7 @@ def prompted(
         settings={"chat": chat} | ({"prices": asdict(settings.prices)} if settings.prices else {}),
         warnings=_warnings,
         revision=cache(partial(_revision, model, settings)),
+        checkpoint=None if settings.endpoint else settings.model,
         forecast=lambda request: model_for(settings, request).forecast(request.examples),
     )
 

@@ -66,4 +66,5 @@ class System:
     # What its name stands for today, where only the Hub or the disk can tell. It joins `identity`.
     revision: Callable[[], str | None] = _no_revision
     forecast: Callable[[Request], Demand] | None = None  # what a request would take, unasked
+    checkpoint: str | None = None  # the name of a model that it runs untrained on this machine
     files: Sequence[Path] = ()  # of the user's, which nothing may write over

@@ -58,10 +58,16 @@ def forecast(
                     recipe = (cell.task, cell.trained.spec, cell.trained.stages[: end + 1])
                     trainings[chain[end].key.id if chain else repr(recipe)] = cell.model
 
+    to_run = [info for name, info in models.items() if name in trainings.values()]
+    to_run += [
+        models_se.describe(cell.system.checkpoint, offline=True)
+        for cell, need in zip(cells, needs, strict=True)
+        if cell.system.checkpoint and need != "nothing"
+    ]
     downloads = [
         Download("model", info.checkpoint, info.download_bytes)
-        for name, info in models.items()
-        if info.checkpoint and info.download_bytes != 0 and name in trainings.values()
+        for info in to_run
+        if info.checkpoint and info.download_bytes != 0
     ]
     downloads += [
         Download("dataset", data.name, datasets_se.catalogue()[data.name].download_bytes)

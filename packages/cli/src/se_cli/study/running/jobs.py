@@ -31,6 +31,8 @@ class _Job:
         for stage in self.stages:
             try:
                 stage.make(self.store, progress)
+            except models_se.BudgetReachedError as stop:
+                failures[stage.key.id] = str(stop)
             except Exception as error:  # whatever went wrong, it is this cell's result
                 failures[stage.key.id] = self.store.explain_failure(stage.key, error)
                 if isinstance(stage, Training):
