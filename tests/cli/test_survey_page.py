@@ -49,7 +49,7 @@ def test_back_a_reload_and_a_link_keep_their_place(page):
     last.click()
     expect(page.locator("#view h2")).to_contain_text(title)
     page.reload()
-    expect(page.locator("#view details[open] mark")).to_have_text("CodeT5")
+    expect(page.locator("#view details[open] blockquote mark")).to_have_text("CodeT5")
     other = page.context.new_page()
     other.goto(page.url)
     expect(other.locator("#view h2")).to_contain_text(title)
@@ -72,7 +72,7 @@ def test_words_an_author_or_a_doi_find_a_paper_whose_text_stays_text(page):
 
 def test_an_excluded_paper_opens_the_quotation_that_excluded_it_and_links_its_page(page, folder):
     page.goto(page.url + "#paper=reviews")
-    expect(page.locator("#view details[open] mark")).to_have_text(["BERT"])
+    expect(page.locator("#view details[open] blockquote mark")).to_have_text(["BERT"])
     address = page.locator("#view details[open] a").evaluate("link => link.href")
     assert address == (folder / "papers/TSE/2023/reviews.pdf").as_uri() + "#page=1"
 

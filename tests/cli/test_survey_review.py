@@ -105,7 +105,7 @@ def test_two_reviewers_work_blind_and_resolve_their_conflict(page, se):
 def test_labels_and_own_fields_are_saved_and_undone(page, se):
     with served("ann") as url:
         page.goto(url + "#queue=close+calls")
-        expect(page.locator("#view details[open] mark")).to_have_text(["CodeBERT"])
+        expect(page.locator("#view details[open] blockquote mark")).to_have_text(["CodeBERT"])
         page.fill("#year", "22")
         page.keyboard.press("Enter")
         expect(page.locator("#message")).to_contain_text("Write four digits")

@@ -48,10 +48,11 @@ class Logbook:
             header, *self._lines = io.StringIO(text[heading.end() :]).readlines()
             self.columns = next(csv.reader([header]))
 
-    def add(self, row: Mapping[str, str]) -> None:
+    def add(self, *rows: Mapping[str, str]) -> None:
         # New columns go last, so the rows above stay right.
-        columns = list(dict.fromkeys([*self.columns, *row]))
-        self._save(columns, [*self._lines, _line([row.get(name, "") for name in columns])])
+        columns = list(dict.fromkeys([*self.columns, *(name for row in rows for name in row)]))
+        lines = [_line([row.get(name, "") for name in columns]) for row in rows]
+        self._save(columns, self._lines + lines)
 
     def remove_last(self) -> None:
         self._save(self.columns, self._lines[:-1])

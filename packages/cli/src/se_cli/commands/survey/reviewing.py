@@ -85,6 +85,7 @@ def review(
     )
     print_problems(result, everything=False)
     others = given_or_found(decisions) if resolve else decisions or ()
+    warn("Ranking the papers.")
     session = Review(
         result, reviewer, file, decisions=others, sample=sample, seed=seed, fields=field or ()
     )

@@ -14,7 +14,7 @@ from se_cli.report.table import Table, shown
 # Lengths are in inches.
 _WIDTH, _LINE, _PADDING, _GAP = 7.2, 0.155, 0.09, 0.3
 _LEFT, _RIGHT, _BOX = 0.5, 4.05, 3.1
-_LETTERS_IN_A_LINE = 46
+_LETTERS_IN_A_LINE = 50
 _MOST_ITEMS = 12
 _REMOVED = (
     "Duplicates, and PDFs joined to their records",

@@ -41,11 +41,13 @@ const cellOf = (paper, label) => [paper[label] ?? ""].flat().join("; ");
 
 function heading(paper) {
   const doi = paper.doi && "https://doi.org/" + encodeURIComponent(paper.doi).replaceAll("%2F", "/");
-  const by = paper.decided.includes("status") ? "A person" : "The rules";
+  const isProposal = ["included", "excluded"].includes(paper.status) && !paper.decided.includes("status");
+  const status = tag(paper.status);
+  if (isProposal) status.append(" by the rules");
   return [
-    make("h2", {}, titleOf(paper), tag(paper.status)),
+    make("h2", {}, titleOf(paper), status),
     note(paper.authors.join("; "), paper.venue, yearOf(paper), doi && outward(doi, paper.doi), paper.pdf && outward(paper.pdf, "PDF")),
-    note(paper.reason !== "decided by a person" && `${by}: ${paper.reason}`, paper.basis !== "nothing" && `judged by its ${paper.basis}`),
+    note("Reason: " + paper.reason, paper.basis !== "nothing" && `judged by its ${paper.basis}`),
   ];
 }
 
@@ -88,7 +90,18 @@ function quotations(paper, focus) {
     });
   // A record is judged by its abstract, and so is a paper that no quotation explains.
   const isKey = paper.basis !== "full text" || !boxes.some((box) => box.open);
-  const abstract = make("details", { open: isKey }, make("summary", {}, "Abstract"), make("p", {}, paper.abstract));
+  const abstract = make("details", { open: isKey }, make("summary", {}, "Abstract"), make("p", {}, marked(paper)));
   if (!paper.abstract) return boxes;
-  return isKey ? [abstract, ...boxes] : [...boxes, abstract];
+  const first = isKey && !Object.keys(paper.close_calls).length ? 0 : boxes.filter((box) => box.open).length;
+  return boxes.toSpliced(isKey ? first : boxes.length, 0, abstract);
+}
+
+// The abstract, with the names that were found and the words that a doubt quotes marked.
+function marked(paper) {
+  const quoted = [...Object.values(paper.close_calls).join(" ").matchAll(/'([^']+)'/g)].map((match) => match[1]);
+  const terms = [...paper.evidence.filter(([kind]) => kind !== "application").map((quote) => quote[7]), ...quoted];
+  if (!terms.length) return paper.abstract;
+  const patterns = terms.sort((a, b) => b.length - a.length).map((term) => term.replace(/[^\p{L}\p{N}]/gu, "."));
+  const pieces = paper.abstract.split(new RegExp(`\\b(${patterns.join("|")})`, "iu"));
+  return pieces.map((piece, i) => (i % 2 ? make("mark", {}, piece) : piece));
 }

@@ -22,7 +22,8 @@ function send(action, body, done) {
       const reply = await (await fetch(action, { ...options, body: JSON.stringify({ queue, skipped, ...body }) })).json();
       if (reply.error) return tell(reply.error, "error");
       show(reply);
-      if (done) tell(done);
+      const isStillDue = moves && body.about && body.about === reply.paper?.id;
+      if (done) tell(isStillDue ? "Saved. This paper has more to settle: see above." : done);
     } catch {
       tell("Not saved: the review has stopped. Start se survey review again, and open its new address.", "error");
     } finally {
@@ -147,7 +148,11 @@ $("new-field").onchange = () => {
   showLabels(state.paper, state.fields, saveLabel, false);
   setTimeout(() => $(FIELD + name)?.focus());
 };
-$("search").oninput = () => ($("search").value.trim() ? send("list", { words: $("search").value }) : send("show", {}));
+let typing;
+$("search").oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(() => ($("search").value.trim() ? send("list", { words: $("search").value }) : send("show", {})), 200);
+};
 
 addEventListener("keydown", (event) => {
   if (event.target.matches("input")) {
