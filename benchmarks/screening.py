@@ -89,7 +89,7 @@ def main():
     report(cases, as_json=arguments.json, processor=processor_name())
     for case in [] if arguments.json else cases:
         print(
-            "{name}: 95% found after {read_for_95:.1f}% read (ASReview {baseline_read_for_95:.1f}%);"
+            "{name}: 95% found after {read_for_95:.1f}% (ASReview {baseline_read_for_95:.1f}%);"
             " stopped at {read_at_stop:.1f}% with recall {recall_at_stop:.1f}".format(**case)
         )
 

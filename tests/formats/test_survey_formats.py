@@ -1,4 +1,4 @@
-"""What the survey stored in format 1 must open in every release. Never edit the samples."""
+"""What the survey stored in any format must open in every release. Never edit the samples."""
 
 import json
 import shutil
@@ -24,6 +24,16 @@ def test_decisions():
     assert repair.applications == ("Bug Fixing", "Code Review")
     assert (repair.models_used, repair.datasets) == (("CodeT5", "PLBART"), ("BFP",))
     assert (search.status, search.reason) == ("excluded", "a poster")
+
+
+def test_a_review_goes_on_from_its_file():
+    shutil.copy(Path(__file__).with_name("survey-2") / "decisions-ann.csv", ".")
+    review = survey.Review(survey.count("papers.bib"), "Ann", "decisions-ann.csv")
+    assert [paper.id for paper in review.queue("deferred")] == ["search"]
+    assert review.undo().id == "search"
+    repair = survey.find_paper(survey.count("papers.bib", decisions="decisions-ann.csv"), "repair")
+    assert (repair.note, repair.fields) == ("=Read in full", {"Metrics": ("BLEU", "F1")})
+    assert (repair.status, repair.reason) == ("excluded", "too short")
 
 
 def test_taxonomy():

@@ -65,7 +65,11 @@ Fixing Bugs with {{CodeT5}},"Lee A., Roy R.",ICSE (2022) 27:4 (1-20).,"{ABSTRACT
     "springer.csv": f"""Item Title,Publication Title,Item DOI,Authors,Publication Year,Abstract
 {TITLE},ICSE,10.1145/1_2,Ann LeeRené Roy,2022,"{ABSTRACT}"\n""",
 }
-SAVED = {"plain": lambda text: text, "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}
+SAVED = {
+    "plain": lambda text: text,
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "from a web page": lambda text: text.replace("  - ", "\xa0 – ").replace("%T ", "%T\xa0"),
+}
 
 
 @pytest.mark.parametrize("saved", SAVED)

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
+from sklearn.feature_extraction.text import CountVectorizer
 
 import survey
+from survey.review.ranking import count_terms
 from survey.review.stopping import p_value
 from tests.survey.pdfs import write_paper
 
@@ -142,6 +144,13 @@ def test_the_stopping_test_is_the_smallest_over_all_windows(ranked, others, unre
     windows = ((n, sum(ranked[-n:])) for n in range(1, len(ranked) + 1))
     expected = min(hypergeom.cdf(k, unread + n, relevant - found + k, n) for n, k in windows)
     assert p_value(ranked, found, unread) == pytest.approx(expected)
+
+
+@given(st.lists(st.text("abÉ -").map(lambda text: f"ab {text}"), min_size=2), st.integers(1, 2))
+def test_terms_are_counted_as_scikit_learn_counts_them(texts, rarest):
+    theirs = CountVectorizer(ngram_range=(1, 2), min_df=rarest).fit_transform(texts)
+    ours = count_terms(texts, rarest)
+    assert sorted(ours.toarray().T.tolist()) == sorted(theirs.toarray().T.tolist())
 
 
 def test_in_random_order_the_rule_seldom_stops_too_early():

@@ -143,3 +143,27 @@ def test_kappa_of_three_and_of_no_variety(write):
 def test_the_survey_matches_different_names_of_a_paper(write, count):
     files = [write("a.csv", "paper,status\na,yes"), write("b.csv", "paper,status\n10.1/A,no")]
     assert (survey.agreement(files).papers, survey.agreement(files, count()[1]).papers) == (0, 1)
+
+
+def test_noted_titles_match_papers_whose_ids_differ(write):
+    header = "paper,status,review: title\n"
+    same = "x,yes,Preface\ny,no,Preface"
+    files = [
+        write("a.csv", f"{header}1,yes,Owls\n2,no,Cats\n{same}"),
+        write("b.csv", f"{header}2,yes,Owls\n1,no,Cats\n{same}"),
+    ]
+    assert (survey.agreement(files).papers, survey.agreement(files).kappa) == (4, 1)
+
+
+def test_spellings_of_one_field_value_or_reason_are_one(count):
+    papers, result = count(
+        ann="paper,status,reason,field: Quality\na,yes,,3\nb,no,Too short",
+        bo="paper,status,reason,FIELD: QUALITY\na,yes,,3.0\nc,no,too  short.",
+    )
+    assert (papers["a"].fields, result.conflicts) == ({"Quality": ("3",)}, ())
+    tables = survey.tabulate(result)
+    assert ["Screening", "Records excluded by a person: Too short", 2] in tables["prisma"].counts()
+    text = io.StringIO()
+    csv.writer(text).writerows([tables["papers"].columns, *tables["papers"].counts()])
+    assert count(edited=text.getvalue())[0]["a"].fields == {}
+    assert count(edited=text.getvalue().replace(",3,", ",4,"))[0]["a"].fields == {"Quality": ("4",)}

@@ -1,6 +1,6 @@
 """How far reviewers agree: Cohen's kappa on inclusion, and their conflicts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -85,13 +85,17 @@ def agreement(files: Iterable[StrPath], survey: Survey | None = None) -> Agreeme
 
 def _by_name(decisions: Sequence[Decision]) -> list[tuple[Paper, list[Decision]]]:
     """Group the rows as well as their names allow, around papers of which nothing is known."""
-    names = [find_doi(d.paper) or _plain(d.paper) for d in decisions]
-    # A row that notes its paper's title leads the rows that name the paper by that title.
-    titled = {title_key(d.title): n for d, n in zip(decisions, names, strict=True) if d.title}
-    groups: dict[str, list[Decision]] = {}
-    for decision, name in zip(decisions, names, strict=True):
-        groups.setdefault(titled.get(title_key(decision.paper), name), []).append(decision)
-    return [(_blank(rows), rows) for rows in groups.values()]
+    rows = [(d, find_doi(d.paper) or _plain(d.paper), title_key(d.title)) for d in decisions]
+    # Ids may differ between reviewers, so a noted title leads, unless several papers share it.
+    uses = Counter((who, title) for who, _, title in {(d.reviewer, n, t) for d, n, t in rows})
+    shared = {title for (_, title), number in uses.items() if number > 1}
+    titles = {name: title for _, name, title in rows if title and title not in shared}
+    groups: dict[str, list[Decision]] = defaultdict(list)
+    for decision, name, title in rows:
+        groups[name if title and title in shared else title or titles.get(name, name)].append(
+            decision
+        )
+    return [(_blank(group), group) for group in groups.values()]
 
 
 def _plain(name: str) -> str:

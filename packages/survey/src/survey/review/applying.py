@@ -102,6 +102,6 @@ def _edit(current: Sequence[str], cell: str, spellings: Spellings) -> tuple[str,
 
 
 def _values(cell: str) -> tuple[str, ...]:
-    """Only semicolons part a field's values, since a comma may be a decimal one."""
-    values = (value.strip() for value in cell.split(";"))
+    """Only semicolons part a field's values, since a comma may be a decimal one. 3.0 is 3."""
+    values = (re.sub(r"^(\d+)[.,]0$", r"\1", value.strip()) for value in cell.split(";"))
     return tuple(dict.fromkeys(value for value in values if value.lower() not in ("", "none")))

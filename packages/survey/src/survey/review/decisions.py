@@ -69,6 +69,8 @@ def read_decisions(
     """The decisions of these files, and warnings. A file that names no reviewer is one."""
     decisions, warnings = [], []
     stems = [sheet.path.stem for sheet in sheets]
+    # A field has one spelling in all files.
+    fields = {c: name for sheet in reversed(sheets) for c, name in own_fields(sheet.header).items()}
     for sheet in sheets:
         reviewer = sheet.path.stem if stems.count(sheet.path.stem) == 1 else str(sheet.path)
         warnings += _check_columns(sheet)
@@ -82,7 +84,7 @@ def read_decisions(
             row = {column: _ESCAPE.sub("", cell) for column, cell in row.items()}
             if is_listing:
                 row = _edits(source, row, directory)
-            decision = parse_decision(source, reviewer, row, own_fields(sheet.header))
+            decision = parse_decision(source, reviewer, row, fields)
             if decision.cells or decision.fields or not is_listing:
                 decisions.append(decision)
     return decisions, warnings

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping
 
 from survey.papers import LABELS, LISTS, Paper
+from survey.reading.sheets import column_name
 
 COLUMN = "fingerprint"
 _COLUMNS = (*LABELS, "reason")
@@ -17,14 +18,17 @@ def cell_of(paper: Paper, label: str) -> str:
 
 def fingerprint(paper: Paper) -> str:
     """A short hash of each label. The letter keeps a spreadsheet from taking it for a number."""
-    return "x" + "".join(_hash(cell_of(paper, label)) for label in _COLUMNS)
+    own = (column_name(f"field {name}") + "; ".join(v) for name, v in paper.fields.items())
+    return "x" + "".join(map(_hash, [*(cell_of(paper, label) for label in _COLUMNS), *own]))
 
 
 def changed(row: Mapping[str, str], written: str) -> dict[str, str]:
     """The row without the labels that still have the fingerprint `written`."""
-    cells = dict(row)
-    for i, label in enumerate(_COLUMNS):
-        if label in row and _hash(row[label]) == written[1 + i * _DIGITS :][:_DIGITS]:
+    hashes = [written[i : i + _DIGITS] for i in range(1, len(written), _DIGITS)]
+    own = hashes[len(_COLUMNS) :]
+    cells = {c: v for c, v in row.items() if not c.startswith("field_") or _hash(c + v) not in own}
+    for label, before in zip(_COLUMNS, hashes, strict=False):
+        if label in row and _hash(row[label]) == before:
             del cells[label]
         elif row.get(label) == "" and label in (*LISTS, "venue", "year"):
             cells[label] = "none"

@@ -1,10 +1,15 @@
 """Ranking unread records by how much they resemble the included ones."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import LinearSVC
 
 # Both are those of ASReview's default model, whose authors tuned them on the SYNERGY reviews.
@@ -21,9 +26,8 @@ class Ranker:
         """`texts` are titles and abstracts. `hints`, from 0 to 1, lead until decisions do."""
         # The title counts twice. The first word keeps the vocabulary from being empty.
         documents = [f"record {title} {title} {abstract}" for title, abstract in texts]
-        rarest = 2 if len(documents) >= _MANY_RECORDS else 1
-        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=rarest)
-        self._features = words.fit_transform(documents)
+        counts = count_terms(documents, rarest=2 if len(documents) >= _MANY_RECORDS else 1)
+        self._features = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
         self._hints = np.array(hints or [0.0] * len(documents))
 
     def scores(self, read: Sequence[int], included: Sequence[bool]) -> Scores:
@@ -42,3 +46,21 @@ class Ranker:
             weights = model.fit(features, np.array(included, dtype=int)).coef_[0]
         scores: Scores = self._features @ weights + self._hints * _WEIGHT_OF_HINTS / len(read)
         return scores
+
+
+def count_terms(documents: Sequence[str], rarest: int) -> Any:
+    """A sparse matrix of the words and pairs of words that at least `rarest` documents have.
+
+    CountVectorizer gives the same counts in thrice the time, since it makes a string of each pair.
+    """
+    numbers: dict[str, int] = defaultdict(count(1).__next__)
+    texts = [[*map(numbers.__getitem__, re.findall(r"\w\w+", text.lower()))] for text in documents]
+    words = np.fromiter(chain.from_iterable(texts), dtype=np.int64)
+    rows = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+    within = rows[:-1] == rows[1:]
+    pairs = (words[:-1] * (len(numbers) + 1) + words[1:])[within]
+    _, columns = np.unique(np.concatenate([words, pairs]), return_inverse=True)
+    counts = csr_matrix(
+        (np.ones(len(columns)), (np.concatenate([rows, rows[1:][within]]), columns))
+    )
+    return counts[:, np.bincount(counts.indices) >= rarest]

@@ -181,15 +181,17 @@ class Review:
         directory = Directory(self.survey.papers)
         sheets = [open_decisions(p) for p in others if p.resolve() != self.file.resolve()]
         own = [open_decisions(self.file)] if self.file.exists() else []
-        earlier, warnings = read_decisions(sheets, directory)
-        mine, _ = read_decisions(own)
+        decisions, warnings = read_decisions(sheets + own, directory)
+        mine = decisions[len(decisions) - sum(len(sheet.rows) for sheet in own) :]
         if stranger := next((row.reviewer for row in mine if row.reviewer != self.reviewer), None):
             raise SurveyError(f"{self.file} holds the decisions of {stranger}. Give another file.")
-        assigned, unknown = assign([*earlier, *mine], directory)
+        assigned, unknown = assign(decisions, directory)
         self._rows.update(assigned)
         places = {id(row): place for place, rows in assigned.items() for row in rows}
         self._own = [(places.get(id(row)), row) for row in mine]
-        names = (name for sheet in sheets + own for name in own_fields(sheet.header).values())
+        names = (
+            name for sheet in reversed(sheets + own) for name in own_fields(sheet.header).values()
+        )
         self._fields |= {column_name(name): name for name in names}
         return warnings + unknown
 

@@ -17,6 +17,7 @@ _VERDICTS = {
 }
 # One more decision hardly moves a model that has seen hundreds, and refitting is most of the cost.
 _GROWTH_BETWEEN_FITS = 0.04
+_GROWTH_IN_A_DROUGHT = 0.25  # once the latest quarter of the decisions holds no inclusion
 _DECISIONS_BETWEEN_TESTS = 10
 
 
@@ -64,7 +65,9 @@ def simulate(
     while len(read) < len(records) and not (stop and sum(verdicts) >= enough):
         scores = ranker.scores(read, verdicts)
         scores[read] = -float("inf")
-        batch = min(1 + int(len(read) * _GROWTH_BETWEEN_FITS), len(records) - len(read))
+        is_dry = not any(verdicts[len(read) * 3 // 4 :])
+        growth = _GROWTH_IN_A_DROUGHT if is_dry else _GROWTH_BETWEEN_FITS
+        batch = min(1 + int(len(read) * growth), len(records) - len(read))
         for place in (-scores).argsort(kind="stable")[:batch].tolist():
             read.append(place)
             verdicts.append(records[place].included)

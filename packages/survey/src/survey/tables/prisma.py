@@ -91,8 +91,14 @@ def _sources(survey: Survey) -> Iterator[tuple[str, Cell]]:
 
 
 def _reasons(papers: list[Paper], noun: str) -> Iterator[tuple[str, Cell]]:
+    def key(paper: Paper) -> str:
+        return " ".join(paper.reason.casefold().split()).rstrip(".")
+
+    spelled = {key(paper): paper.reason for paper in sorted(papers, key=lambda p: p.reason)[::-1]}
+
     def step(paper: Paper) -> list[str]:
         who = "a person" if "status" in paper.decided else "the tool"
-        return [f"{noun}s excluded by {who}: {paper.reason}".removesuffix(f": {BY_A_PERSON}")]
+        reason = spelled[key(paper)]
+        return [f"{noun}s excluded by {who}: {reason}".removesuffix(f": {BY_A_PERSON}")]
 
     yield from grouped(papers, step).items()

@@ -28,7 +28,9 @@ def read_export(path: Path) -> list[Entry]:
 
 
 def _from_text(path: Path) -> list[Entry]:
-    text = read_text(path)
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as copied from a web page
+    if not text.strip():
+        raise SurveyError(f"{path} is empty, and holds no entries. Export it again.")
     for name, opening in _OTHER_FORMATS.items():
         if re.match(rf"\s*(?:{opening})", text, re.IGNORECASE):
             raise SurveyError(f"{path} holds {name}, which a survey cannot read. {_INSTEAD}")

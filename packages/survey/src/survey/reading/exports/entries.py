@@ -77,7 +77,7 @@ _MARKUP = re.compile(
     r"(?: [^<>]*=[^<>]*)? ?/?>"
 )
 # Tables that were made from BibTeX keep the braces that guard capitals. Formulas need theirs.
-_GUARDED = re.compile(r"(\\[a-zA-Z]+|[$^_])?\{\{?(\w[\w\s.:+/-]*)\}?\}")
+_GUARDED = re.compile(r"(\\[a-zA-Z]+ ?|[$^_])?\{\{?(\w[\w\s.:+/-]*)\}?\}")
 _ACCENT = re.compile(r"""\{\\['"`^~cv]|\\['"`^~]\{""")
 
 

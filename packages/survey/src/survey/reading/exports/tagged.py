@@ -42,7 +42,7 @@ WEB_OF_SCIENCE = _dialect(
     " PU:publisher",
 )
 _PUBMED = _dialect(
-    r"^\ufeff?([A-Z]{2,4}) *- ?(.*)",
+    r"^\ufeff?([A-Z]{2,4}) *[-–—] ?(.*)",
     "PMID",
     None,
     "PT:type TI:title BTI:book_title FAU:authors AU:first_authors DP:year JT:journal LID:doi"
@@ -56,7 +56,7 @@ _ENDNOTE = _dialect(
     " V:volume N:number P:pages I:publisher",
 )
 _MARKS = (
-    (r"PMID- ?\d", _PUBMED),
+    (r"PMID[-–—] ?\d", _PUBMED),
     (r"(?:TY|ER)[^\S\n]{1,3}[-–—]", RIS),
     (r"FN (?:Clarivate|Thomson|ISI)|PT [A-Z]$", WEB_OF_SCIENCE),
     (r"%0 [A-Z]", _ENDNOTE),
@@ -117,6 +117,8 @@ def _drafts(text: str, dialect: Dialect) -> list[_Draft]:
 
 
 def _joined(name: str, values: list[str]) -> str:
+    # EBSCO gives its copyright notice as a second abstract.
+    values = values[:1] + [value for value in values[1:] if not value.startswith("Copyright of ")]
     values = [value.strip() for value in values if value.strip()]
     if name in NAMES["authors"]:
         return "".join(f"{value};" for value in values)
