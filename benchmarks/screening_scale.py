@@ -21,6 +21,7 @@ from pathlib import Path
 from harness import SHARED
 from playwright.sync_api import sync_playwright
 
+from survey.reading.exports.entries import without_markup
 from survey.review.logbook import Logbook
 
 RECORDS, KEYS = 20_000, 60
@@ -41,7 +42,9 @@ def write_records(path):
     for i in range(RECORDS):
         one, other = draw.sample(real, 2)
         abstract = one["abstract"][:600] + other["abstract"][600:]
-        rows.append((f"r{i}", f"{one['title']} {i}", abstract, one["included"]))
+        rows.append(
+            (f"r{i}", without_markup(f"Record {i}: {one['title']}"), abstract, one["included"])
+        )
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "title", "abstract", "included"), *rows])
     return rows
@@ -76,6 +79,7 @@ def measure(folder, rows, decided, browser):
         "decided_before": decided,
         "seconds_to_start": round(ready, 1),
         "median_ms": round(statistics.median(times)),
+        "over_200_ms": sum(each > 200 for each in times),
         "slowest_ms": round(max(times)),
     }
 

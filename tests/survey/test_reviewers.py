@@ -81,6 +81,7 @@ def test_a_decision_follows_its_title_when_ids_move(count):
     )
     assert [papers[name].decided for name in "abc"] == [(), ("status",), ()]
     assert "no paper here is 'c'" in result.warnings[0]
+    assert count(ann="paper,status,review: title\nb,yes,Interview with Owl Keeper")[0]["b"].decided
 
 
 @pytest.mark.parametrize("has_fingerprints", [True, False])

@@ -8,6 +8,7 @@ from survey.papers import Paper
 from survey.reading.records import find_doi, title_key
 
 ID_LENGTH = 40  # of an id that is made from a title
+_SIMILAR_TITLE = 85  # of 100
 
 
 def search(papers: Iterable[Paper], words: str) -> list[Paper]:
@@ -42,8 +43,9 @@ class Directory:
         if not (key := title_key(title)):
             return found
         same = [i for i in found if title_key(self.papers[i].title) == key]
-        stable = [i for i in found if self.papers[i].file or self.papers[i].doi == name]
-        return same or sorted(self._others.get(key, ())) or stable
+        if exact := same or sorted(self._others.get(key, ())):
+            return exact
+        return [i for i in found if _may_be(self.papers[i], name, key)]
 
     def _named(self, name: str) -> list[int]:
         name = name.strip().casefold().replace("\\", "/")
@@ -51,3 +53,11 @@ class Directory:
             return [self._ids[name]]
         keys = (name, find_doi(name), title_key(name), name.rpartition("/")[2])
         return next((sorted(self._others[key]) for key in keys if key in self._others), [])
+
+
+def _may_be(paper: Paper, name: str, title: str) -> bool:
+    """A file's name and a DOI do not move, and another export may spell a title differently."""
+    from rapidfuzz import fuzz
+
+    is_similar = fuzz.ratio(title, title_key(paper.title)) >= _SIMILAR_TITLE
+    return bool(paper.file) or paper.doi == name or is_similar

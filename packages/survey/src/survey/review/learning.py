@@ -19,6 +19,7 @@ class Learner:
         self._scores = self._ranker.scores([], [])
         self._worker = ThreadPoolExecutor(1)
         self._latest: Future[None] | None = None
+        self._is_behind = False
         self._found = 0
         self._tested = (0, 1.0)
 
@@ -37,6 +38,7 @@ class Learner:
             self._tested = found, p_value(draws, found, unread)
             self._scores = self._ranker.scores(list(verdicts), list(verdicts.values()))
 
+        self._is_behind = bool(self._latest and not self._latest.done())
         if self._latest:
             self._latest.cancel()
         self._latest = self._worker.submit(work)
@@ -46,7 +48,7 @@ class Learner:
             self._latest.result()
 
     def best(self, places: Collection[int], most: int | None) -> list[int]:
-        self.wait(_PATIENCE)
+        self.wait(0 if self._is_behind else _PATIENCE)
         candidates = np.sort(np.fromiter(places, dtype=int, count=len(places)))
         order = np.argsort(-self._scores[candidates], kind="stable")
         best: list[int] = candidates[order[:most]].tolist()

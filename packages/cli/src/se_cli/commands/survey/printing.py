@@ -33,7 +33,7 @@ def print_problems(survey: Survey, *, everything: bool) -> None:
         for line in lines[: len(lines) - hidden]:
             warn(line)
         if hidden:
-            warn(f"And {hidden} more; --all prints them.")
+            warn(f"And {hidden} more; `se survey count --all` prints them.")
 
 
 def print_summary(summary: Summary) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -83,14 +83,12 @@ def review(
         main_track=main_track,
         time_limit=time_limit,
     )
-    print_problems(result, everything=False)
     others = given_or_found(decisions) if resolve else decisions or ()
     warn("Ranking the papers.")
     session = Review(
         result, reviewer, file, decisions=others, sample=sample, seed=seed, fields=field or ()
     )
-    for warning in session.warnings:
-        warn(f"Warning: {warning}")
+    print_problems(replace(result, warnings=tuple(session.warnings)), everything=False)
     with ReviewServer(session, port, resolve=resolve) as server:
         if as_json:
             print_json({"url": server.url, "file": str(file)})

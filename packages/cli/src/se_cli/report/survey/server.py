@@ -1,5 +1,6 @@
 """The review page's server. It listens on loopback, and answers only at a secret address."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -52,8 +53,10 @@ class ReviewServer:
 
     def serve(self) -> None:
         """Answer until Ctrl-C, or until `stop` is called."""
+        gc.freeze()  # or a collection walks through every paper while the reviewer waits
         with suppress(KeyboardInterrupt):
             self._server.serve_forever(poll_interval=0.1)
+        gc.unfreeze()
 
     def stop(self) -> None:
         self._server.shutdown()
