@@ -35,7 +35,7 @@ from functools import partial
 import torch
 import transformers
 from harness import processor_name, report
-from models import inputs, rivals, training
+from models import inputs, prompted, rivals, training
 from models.decoding import Work, against_ctranslate2, against_generate, against_uncached_loop
 from models.subjects import GPU, Bench, Case
 
@@ -69,6 +69,7 @@ CASES: dict[str, Callable[[str, Bench], Case]] = {
         partial(rivals.with_trainer, length=rivals.FIXED_LENGTH),
         2,
     ),
+    **dict.fromkeys(prompted.RIVALS, prompted.against_rival),
 }
 
 
@@ -102,6 +103,9 @@ def main() -> None:
     size, names = arguments.random_weights, arguments.case or list(CASES)
     if not size and not inputs.DATA.is_dir():
         sys.exit(f"The benchmark needs the data in {inputs.DATA}, or --random-weights.")
+    if size and (real_only := [name for name in names if name in prompted.RIVALS]):
+        print("Prompted cases need real weights, so they are left out.", file=sys.stderr)
+        names = [name for name in names if name not in real_only]
     peer_cases = [name for name in names if name.endswith("ctranslate2")]
     if peer_cases and not has_ctranslate2(arguments.peers, offline=bool(size)):
         print("CTranslate2 is not installed, so its cases are left out.", file=sys.stderr)

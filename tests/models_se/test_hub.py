@@ -7,9 +7,10 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
-from huggingface_hub import constants, errors
+from huggingface_hub import constants, errors, utils
 
 from models_se import ModelError, ModelSpec, TrainSettings, describe, read_record, train
+from models_se.systems.local import Ask, LocalChat
 from tests.models_se.twins import EXAMPLES
 
 MAIN = "c" * 40
@@ -96,6 +97,26 @@ def test_no_weights_are_downloaded_for_what_cannot_be_used(hub, tmp_path, spoil,
     with pytest.raises(ModelError, match=cause):
         trained("someone/something", tmp_path / "model")
     assert not any(name.endswith(".bin") for name in hub.fetched)
+
+
+def test_only_a_model_with_a_chat_template_has_its_weights_downloaded(hub, spec_of, monkeypatch):
+    def snapshot(name, revision, allow_patterns, ignore_patterns):
+        names = [path.name for path in hub.files.iterdir()]
+        wanted = utils.filter_repo_objects(
+            names, allow_patterns=allow_patterns, ignore_patterns=ignore_patterns
+        )
+        paths = [huggingface_hub.hf_hub_download(name, file, revision) for file in wanted]
+        return Path(paths[0]).parent
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    hub.files = shutil.copytree(spec_of("llama").name, hub.files.with_name("decoder"))
+    with pytest.raises(ModelError, match="no chat template"):
+        LocalChat("someone/something")
+    (hub.files / "chat_template.jinja").write_text("{{ messages[0].content }}")
+    chat, messages = LocalChat("someone/something"), [{"role": "user", "content": "x = y"}]
+    assert chat.count_tokens(messages) == 3 and "model.safetensors" not in hub.fetched
+    (reply,) = chat.complete([Ask(messages, [0], 0.0, 1)])
+    assert reply.output_tokens == 1 and chat.revision == MAIN
 
 
 def test_a_second_copy_of_the_weights_is_not_counted(hub):

@@ -92,6 +92,15 @@ def test_a_sample_follows_from_its_seed_and_not_from_its_batch(folder_of, name):
     assert [len({d.text for d in together if d.ask == ask}) for ask in (0, 2)] == [1, 3]
 
 
+@pytest.mark.parametrize("name", ["llama", "gpt_neox"])
+def test_the_padded_attention_of_a_gpu_gives_the_same_replies(folder_of, monkeypatch, name):
+    chat = opened(folder_of(name))
+    wanted = completed(chat, GREEDY)
+    monkeypatch.setattr(continuous.Pieces, "_one_by_one", continuous.Pieces._padded)
+    monkeypatch.setitem(continuous._NEARLY_FREE, "cpu", 256)
+    assert completed(chat, GREEDY) == wanted
+
+
 def test_right_and_wrong_drafts_change_no_sample(folder_of, monkeypatch):
     chat, asks = opened(folder_of("llama")), [Ask(CHATS[0], [1], 0.3, 30)]
     chat._stop_tokens = frozenset()

@@ -11,10 +11,11 @@ from itertools import takewhile
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, scaled_dot_product_attention
+from torch.nn.functional import pad
 
 from models_se.networks.pretrained import Decoder
-from models_se.networks.pretrained.attention import Attend, run_with
+from models_se.networks.pretrained.attention import run_with
+from models_se.systems.local.attending import Pieces
 from models_se.systems.local.drafts import Drafter
 from models_se.systems.local.replies import Reply, choose
 
@@ -100,51 +101,19 @@ class _Batch:
         for kept in self._kept.values():
             kept[:, target, :, :positions] = kept[:, source, :, :positions]
 
-    def _run(self, row: int, pieces: Sequence[Sequence[int]], starts: Sequence[int]) -> Tensor:
-        """The states of pieces that continue the rows from `row` on, each from its start.
-
-        The model takes them for one sequence, so only attention ever sees padding.
-        """
-        tokens = [
-            (token, starts[i] + offset, i, offset)
-            for i, piece in enumerate(pieces)
-            for offset, token in enumerate(piece)
-        ]
-        columns = torch.tensor(tokens, device=self._network.device).T.contiguous()
-        attend = self._attention(row, starts, [len(piece) for piece in pieces], columns)
-        inputs = {"input_ids": columns[:1], "position_ids": columns[1:2]}
-        return run_with(attend, self._network.backbone.base_model, **inputs)[0]
-
-    def _attention(
-        self, row: int, starts: Sequence[int], counts: Sequence[int], columns: Tensor
-    ) -> Attend:
-        _, positions, owners, offsets = columns
-        rows, longest = len(starts), max(counts)
-        end = max(start + count for start, count in zip(starts, counts, strict=True))
-        own = positions.new_zeros(rows, longest).index_put_((owners, offsets), positions)
-        visible = torch.arange(end, device=own.device) <= own[:, None, :, None]
-        places, bias = owners + row, None
+    def _run(self, row: int, tokens: Sequence[Sequence[int]], starts: Sequence[int]) -> Tensor:
+        """The states of tokens that continue the rows from `row` on, each from its start."""
+        pieces = Pieces(tokens, starts, self._network.device)
 
         def attend(
             layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None
         ) -> Tensor:
-            nonlocal bias
-            kept = self._with_room(layer, key, end)
-            kept[:, places, :, positions] = torch.cat([key, value]).permute(2, 0, 1, 3)
-            keys, values = kept[:, row : row + rows, :, :end]
-            # Heads that share keys become more queries of one head, which reads its keys once.
-            heads, width = query.shape[1], query.shape[3]
-            if bias is None:
-                hidden = torch.where(visible, 0.0, -torch.inf).to(query.dtype)
-                bias = hidden.repeat(1, 1, heads // key.shape[1], 1)
-            queries = query.new_zeros(rows, heads, longest, width)
-            queries[owners, :, offsets] = query[0].transpose(0, 1)
-            seen = scaled_dot_product_attention(
-                queries.view(rows, key.shape[1], -1, width), keys, values, bias, scale=scale
-            )
-            return seen.reshape(queries.shape)[owners, :, offsets].transpose(0, 1)[None]
+            kept = self._with_room(layer, key, pieces.end)[:, row:]
+            kept[:, pieces.rows, :, pieces.positions] = torch.cat([key, value]).permute(2, 0, 1, 3)
+            return pieces.attend(query[0], kept, scale)[None]
 
-        return attend
+        inputs = {"input_ids": pieces.ids[None], "position_ids": pieces.positions[None]}
+        return run_with(attend, self._network.backbone.base_model, **inputs)[0]
 
     def _with_room(self, layer: int, key: Tensor, positions: int) -> Tensor:
         kept = self._kept.get(layer)

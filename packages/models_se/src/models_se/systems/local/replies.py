@@ -13,6 +13,7 @@ from torch.nn.functional import pad
 
 from models_se.errors import ModelRunError
 
+_COLDEST = 1e-6  # float32 would round a far lower temperature to zero
 _USUAL_NUCLEUS = 256  # tokens; sorting a whole vocabulary takes as long as a small model's step
 
 
@@ -63,7 +64,7 @@ def _sample(logits: Tensor, steps: Sequence[tuple[Reply, int]]) -> Tensor:
     It is exact, and needs few enough random numbers to draw them from each reply's own seed, the
     same on any device. Unlike a point on the summed probabilities, it is seldom moved by rounding.
     """
-    logits = logits / logits.new_tensor([[reply.temperature] for reply, _ in steps])
+    logits = logits / logits.new_tensor([[max(reply.temperature, _COLDEST)] for reply, _ in steps])
     if any(reply.top_p < 1 for reply, _ in steps):
         logits = _nucleus(logits, logits.new_tensor([[reply.top_p] for reply, _ in steps]))
     side = math.isqrt(logits.shape[1] - 1) + 1
