@@ -14,6 +14,7 @@ import torch
 import transformers
 
 from models_se import ModelError
+from models_se.devices import choosing
 from models_se.systems.local import Ask, LocalChat, continuous, replies, writing
 from tests.models_se.twins import PAIRS
 
@@ -180,6 +181,12 @@ def test_a_lack_of_memory_makes_batches_smaller_and_loses_nothing(folder_of, nam
     wanted = None
     with pytest.raises(ModelError, match="single prompt"):
         completed(chat, asks)
+
+
+def test_a_card_that_cannot_be_used_is_not_passed_over_in_silence(folder_of, monkeypatch, device):
+    monkeypatch.setattr(choosing, "_why_unseen", lambda said: "The driver is too old.")
+    with pytest.warns(RuntimeWarning, match="RUNS ON THE CPU.*too old"):
+        completed(LocalChat(folder_of("llama")), GREEDY[:1])
 
 
 def test_bfloat16_writes_replies(folder_of):

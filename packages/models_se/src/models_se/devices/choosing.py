@@ -64,6 +64,14 @@ def choose_device(wanted: Wanted = "auto") -> Device:
     return _processor(problem and f"THIS RUNS ON THE CPU, many times slower. {problem}")
 
 
+def kind_with_warning(wanted: Wanted) -> str:
+    """For work that chooses its device late, when no caller is there to pass a warning on."""
+    device = choose_device(wanted)
+    if device.warning:
+        warnings.warn(device.warning, RuntimeWarning, stacklevel=1)
+    return device.kind
+
+
 def release_memory() -> None:
     """Give back the GPU memory that this process holds and no longer uses."""
     gc.collect()

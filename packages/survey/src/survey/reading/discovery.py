@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from survey.errors import SurveyError
-from survey.tables.bibliography import OUTPUT_MARK
+
+OUTPUT_MARK = "% The included papers of a t4se survey."  # opens the BibTeX file that we write
 
 # A folder's CSV files are read only when named: most are tables of something else.
 _FOUND_IN_FOLDERS = (".pdf", ".bib", ".ris", ".nbib", ".ciw", ".enw")

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from survey.papers import Paper
+from survey.reading.discovery import OUTPUT_MARK
 from survey.reading.exports.authors import for_bibtex
 from survey.reading.exports.latex import LIGATURE, to_latex
 from survey.reading.records import Record
 
-OUTPUT_MARK = "% The included papers of a t4se survey."
 _DETAILS = ("volume", "number", "pages", "publisher", "note")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from models_se.catalogue import families, hub
 from models_se.catalogue.names import describe, files_of, settings_of
-from models_se.devices.choosing import Wanted, choose_device
+from models_se.devices.choosing import Wanted, kind_with_warning
 from models_se.errors import ModelError
 from models_se.settings import Precision
 
@@ -148,7 +148,7 @@ class LocalChat:
         from models_se.devices import placing
         from models_se.networks.pretrained import Decoder
 
-        kind = choose_device(self._device).kind
+        kind = kind_with_warning(self._device)
         folder = files_of(self._info)
         backbone = backbones.read(folder, "decoder", self._trust_remote_code, self._precision)
         network = Decoder(backbone, "generation")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from models_se.catalogue import hub
 from models_se.catalogue.names import describe, files_of, settings_of
-from models_se.devices.choosing import Wanted, choose_device
+from models_se.devices.choosing import Wanted, kind_with_warning
 from models_se.errors import ModelError, ModelRunError
 from models_se.tasks import Progress, no_progress
 
@@ -94,7 +94,7 @@ class LocalEmbedder:
 
         from models_se.backbones.opening import opening
 
-        kind, folder = choose_device(self._device).kind, files_of(self._info)
+        kind, folder = kind_with_warning(self._device), files_of(self._info)
         with opening(folder):
             return SentenceTransformer(
                 str(folder),
