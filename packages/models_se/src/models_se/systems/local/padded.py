@@ -10,7 +10,8 @@ from models_se.backbones.opening import quietly
 from models_se.networks.pretrained import Decoder
 from models_se.systems.local.replies import Reply, choose
 
-_READING_PADDING = ("rwkv", "xlstm", "recurrent_gemma")  # families that no mask fully shields
+# Recurrent families that we do not trust to keep a batch's rows and their padding apart.
+_ONE_AT_A_TIME = ("rwkv", "xlstm", "recurrent_gemma")
 
 
 def write(
@@ -37,13 +38,14 @@ def _rope_limit(network: Decoder) -> int:
 
 
 def _go_together(network: Decoder, batch: Sequence[Reply], context: int) -> bool:
+    if network.backbone.config.model_type in _ONE_AT_A_TIME:
+        return False
     lengths = {len(reply.prompt) for reply in batch}
     if len(lengths) == 1:
         return True
     # Finished rows run on with the others, and must stay inside the model's positions too.
     width = max(lengths) + max(reply.max_tokens for reply in batch)
-    masks = network.backbone.config.model_type not in _READING_PADDING
-    return masks and width <= min(context, _rope_limit(network))
+    return width <= min(context, _rope_limit(network))
 
 
 @torch.inference_mode()
