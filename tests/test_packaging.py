@@ -1,4 +1,5 @@
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -26,5 +27,5 @@ def test_every_package_states_the_same_version():
     version = settings(ROOT)["project"]["version"]
     for member in MEMBERS:
         [source] = member.glob("src/*/__init__.py")
-        assert f'__version__ = "{version}"' in source.read_text()
+        assert import_module(source.parent.name).__version__ == version
         assert settings(member)["project"].get("version", version) == version
