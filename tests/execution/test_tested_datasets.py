@@ -106,6 +106,7 @@ def test_every_published_python_bug_of_humanevalfix(shared, tmp_path):
     source = shared / "execution/data/humanevalfix"
     data = datasets_se.build("humanevalfix-python", tmp_path / "out", source=source)
     bugs = list(data.read("test"))
+    assert all(b["meta"]["failing_tests"].splitlines()[-1].startswith("# ") for b in bugs)
     done = evalkit.execute([predicted([b["target"]], b["id"]) for b in bugs], bugs)
     assert (done.counts["plausible"], done.unjudged) == (164, {})
 

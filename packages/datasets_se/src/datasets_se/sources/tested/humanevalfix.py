@@ -8,6 +8,7 @@ from datasets_se.errors import DataError
 from datasets_se.files.tables import TABLE, records
 from datasets_se.sources.readers.upstream import Rows, Upstream
 from datasets_se.sources.tested.bugs import tested
+from datasets_se.sources.tested.failing import failing_tests
 
 _FIELDS = ("task_id", "declaration", "buggy_solution", "canonical_solution", "test", "entry_point")
 _OPTIONAL = ("bug_type", "docstring")
@@ -40,7 +41,7 @@ def humanevalfix(upstream: Upstream) -> Rows:
             kind=record.get("bug_type"),
             function=record["entry_point"],
             specification=record.get("docstring"),
-            failing_tests=record["test"].strip(),
+            failing_tests=failing_tests(head + record["buggy_solution"], record["test"], language),
         )
         yield "test", row
 

@@ -1,6 +1,5 @@
 """QuixBugs and HumanEval-Java: a buggy file, a fixed file and a file of tests for each bug."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from datasets_se.examples import Example
 from datasets_se.sources.readers.upstream import Rows, Upstream
 from datasets_se.sources.tested.bugs import around_the_change, source_of, tested
+from datasets_se.sources.tested.failing import failing_tests
 
 _QUIXBUGS_HELPERS = (
     "java_programs/Node.java",
@@ -79,5 +79,6 @@ def _bug(
         return
     (before, function, after), repaired = found
     tests = {**tests, "before": before, "after": after}
-    failing = re.sub(r"(?m)^(package|import) .*\n", "", source_of(upstream, test)).strip()
+    cases = tests["files"].get(f"json_testcases/{buggy.stem}.json", "")
+    failing = failing_tests(function, source_of(upstream, test), upstream.source.language, cases)
     yield "test", tested(buggy.stem, function, repaired, tests, failing_tests=failing)

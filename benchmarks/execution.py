@@ -1,0 +1,146 @@
+"""Judging candidates with warm workers, against fresh processes for each.
+
+docs/performance/execution.md gives the method.
+"""
+
+import argparse
+import gzip
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from harness import SHARED, cpu_time, processor_name, report
+
+sys.path.append(sys.path.pop(0))
+
+import datasets_se
+import evalkit
+from evalkit.execution.bugs import Bug, bug_of
+from evalkit.execution.placing import placed
+from evalkit.execution.runners.junit import junit_jars
+
+DATA = SHARED / "execution/data"
+TUNED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+
+
+def fresh(command: list[str], folder: Path, seconds: int = 600) -> int:
+    def limit() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
+    return subprocess.run(command, cwd=folder, capture_output=True, preexec_fn=limit).returncode
+
+
+def fresh_java(bug: Bug, folder: Path) -> str:
+    path = ":".join([".", *map(str, junit_jars(None))])
+    level = ["-source", str(bug.level), "-target", str(bug.level)] if bug.level else []
+    javac = ["javac", *(f"-J{flag}" for flag in TUNED), "-proc:none", "-encoding", "UTF-8", *level]
+    if fresh([*javac, "-cp", path, bug.path, *bug.files], folder):
+        return "uncompilable"
+    java = ["java", *TUNED, "-ea", "-Xmx1g", "-cp", path, "org.junit.runner.JUnitCore", *bug.run]
+    return "fails" if fresh(java, folder, seconds=2) else "plausible"
+
+
+def fresh_python(bug: Bug, folder: Path) -> str:
+    (folder / "all.py").write_text("\n".join((folder / name).read_text() for name in bug.run))
+    return "fails" if fresh([sys.executable, "all.py"], folder, seconds=1) else "plausible"
+
+
+def case(
+    name: str,
+    baseline: str,
+    rival: Callable[[Bug, Path], str],
+    examples: list[Any],
+    predictions: list[Any],
+    sample: int,
+) -> dict[str, Any]:
+    """We judge all the candidates, and the rival a sample of them, as it would take too long."""
+    with tempfile.TemporaryDirectory() as cache:
+        start = cpu_time()
+        done = evalkit.execute(predictions, examples, jobs=1, cache=cache)
+        seconds = cpu_time() - start
+    bugs = {example["id"]: bug_of(example) for example in examples}
+    judged = [
+        (bugs[row["id"]], output)
+        for row in done.predictions
+        for output in row["outputs"]
+        if output["verdict"] != "unjudged"
+    ]
+    chosen, theirs = random.Random(0).sample(judged, min(sample, len(judged))), 0.0
+    for bug, output in chosen:
+        with tempfile.TemporaryDirectory() as folder:
+            for path, text in {**bug.files, bug.path: placed(bug, output["value"] or "}")}.items():
+                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, path).write_text(text, encoding="utf-8")
+            start = cpu_time()
+            verdict = rival(bug, Path(folder))
+            theirs += cpu_time() - start
+        alike = {"timeout": "fails", **({"uncompilable": "fails"} if name == "python" else {})}
+        assert verdict == alike.get(output["verdict"], output["verdict"]), (bug.id, output, verdict)
+    each, baseline_each = seconds / len(judged), theirs / len(chosen)
+    distinct = len({(bug.id, output["value"]) for bug, output in judged})
+    return {
+        "name": name,
+        "baseline": baseline,
+        "ratio": baseline_each / each,
+        "ratio_if_the_baseline_skips_repeated_texts": baseline_each * distinct / seconds,
+        "seconds_each": each,
+        "baseline_seconds_each": baseline_each,
+        "candidates": len(judged),
+        "baseline_candidates": len(chosen),
+        "programs_run": done.runs,
+        "verdicts": done.counts,
+    }
+
+
+def built(name: str, source: Path | None) -> list[Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        return list(datasets_se.build(name, Path(folder, "data"), source=source).read("test"))
+
+
+def java_case(source: Path | None, sample: int) -> dict[str, Any]:
+    examples = built("humaneval-java", source)
+    inputs = {example["id"]: example["input"] for example in examples}
+    with gzip.open(
+        DATA / "candidates/humaneval-java/repairllama/repairllama_ir4_or2.jsonl.gz"
+    ) as f:
+        rows = [row for row in map(json.loads, f) if row["replaces"] == inputs[row["id"]]]
+    return case("java", "a fresh javac and java, tuned", fresh_java, examples, rows, sample)
+
+
+def python_case(candidates: Path | None, sample: int) -> dict[str, Any]:
+    examples = built("humanevalfix-python", DATA / "humanevalfix")
+    rows: list[Any] = [
+        {"id": each["id"], "outputs": [{"value": each["input"]}, {"value": each["target"]}]}
+        for each in examples
+    ]
+    rows = evalkit.read_predictions(candidates) if candidates else rows
+    return case("python", "a fresh interpreter", fresh_python, examples, rows, sample)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--only", choices=("java", "python"))
+    parser.add_argument("--humaneval-java", type=Path, help="A copy of it; otherwise downloaded.")
+    parser.add_argument("--python-candidates", type=Path, help="For humanevalfix-python.")
+    parser.add_argument("--sample", type=int, default=60, help="Java candidates for the baseline.")
+    given = parser.parse_args()
+    cases, skipped = [], {}
+    if given.only != "python":
+        try:
+            cases.append(java_case(given.humaneval_java, given.sample))
+        except datasets_se.DataError as error:
+            skipped["java"] = f"{error} Give --humaneval-java."
+    if given.only != "java":
+        cases.append(python_case(given.python_candidates, 400))
+    report(cases, as_json=given.json, processor=processor_name(), skipped=skipped)
+
+
+if __name__ == "__main__":
+    main()
