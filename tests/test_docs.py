@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.execution.bugs import NO_CONFINEMENT
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
     [
@@ -42,6 +44,8 @@ WITH_EXAMPLES = [p for p in PAGES if any(kind in ("sh", "python") for kind, _, _
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
+    if page.name == "execution.md" and NO_CONFINEMENT:
+        pytest.skip(NO_CONFINEMENT)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

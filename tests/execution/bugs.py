@@ -73,8 +73,8 @@ def _refusal():
     return ""
 
 
-_REFUSAL = _refusal()
-confined = pytest.mark.skipif(bool(_REFUSAL), reason=_REFUSAL)
+NO_CONFINEMENT = _refusal()
+confined = pytest.mark.skipif(bool(NO_CONFINEMENT), reason=NO_CONFINEMENT)
 with_java = pytest.mark.skipif(
     not (shutil.which("javac") and Path("/usr/share/java/junit4.jar").exists()),
     reason="needs a JDK and the system's JUnit 4",
