@@ -61,7 +61,16 @@ def read_repairs(
 ) -> Repairs:
     """The file may answer only some of the bugs. `limit` keeps the first of those."""
     task = find_task(_TASK)
-    test = answered(task, [file], references, Layout(), inputs=None, train=None, notify=notify)
+    test = answered(
+        task,
+        [file],
+        references,
+        Layout(),
+        inputs=None,
+        train=None,
+        train_inputs=None,
+        notify=notify,
+    )
     rows = {row["id"]: row for row in _read(file, test.examples, layout)}
     examples = [example for example in test.examples if example["id"] in rows]
     if len(examples) < len(test.examples):

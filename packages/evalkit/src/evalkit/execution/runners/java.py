@@ -118,9 +118,9 @@ class _Runner:
             return Outcome(verdict.decode(), classes[0].decode(errors="replace"))
         limits = [str(seconds), str(wall_seconds(seconds))]
         outcome = self._tests.test([bug.runner, " ".join(bug.run), *limits, *classes], seconds)
-        tests = {name.encode() for name in bug.run}
+        given = {path.removesuffix(".java").replace("/", ".").encode() for path in bug.files}
         pairs = zip(classes[::2], classes[1::2], strict=True)
-        if any(_LASTING.search(code) for name, code in pairs if name not in tests):
+        if any(_LASTING.search(code) for name, code in pairs if name not in given):
             self._tests.close()
         return outcome
 

@@ -1,7 +1,7 @@
 """Runs each request's tests in a fork of itself. It needs only the standard library."""
 
 # After a fork, each page of memory that pathlib touches has to be copied.
-# ruff: noqa: PTH103, PTH106, PTH109, PTH116, PTH120, PTH123, PTH208
+# ruff: noqa: PTH103, PTH106, PTH116, PTH120, PTH123, PTH208
 
 import base64
 import contextlib
@@ -28,7 +28,7 @@ _WARM = "collections copy datetime hashlib heapq itertools math pathlib re stati
 _LARGEST_FILE, _LONGEST_REPORT, _MOST_PROCESSES = 64 * 2**20, 2**16, 512
 _PR_SET_DUMPABLE = 4
 _ALONE = os.getpid() == 1  # in a namespace of our own, all other processes are the candidate's
-_SCRATCH = ("/tmp", "/dev/shm") if _ALONE and os.getcwd() == "/t4se-scratch" else ()
+_SCRATCH = ("/tmp", "/dev/shm") if _ALONE else ()
 
 small_pytest = importlib.import_module("small_pytest")
 
