@@ -42,7 +42,8 @@ def fresh_java(bug: Bug, folder: Path) -> str:
     javac = ["javac", *(f"-J{flag}" for flag in TUNED), "-proc:none", "-encoding", "UTF-8", *level]
     if fresh([*javac, "-cp", path, bug.path, *bug.files], folder):
         return "uncompilable"
-    java = ["java", *TUNED, "-ea", "-Xmx1g", "-cp", path, "org.junit.runner.JUnitCore", *bug.run]
+    runner = ["org.junit.runner.JUnitCore"] if bug.runner == "junit" else []
+    java = ["java", *TUNED, "-ea", "-Xmx1g", "-cp", path, *runner, *bug.run]
     return "fails" if fresh(java, folder, seconds=2) else "plausible"
 
 
@@ -103,24 +104,37 @@ def built(name: str, source: Path | None) -> list[Any]:
         return list(datasets_se.build(name, Path(folder, "data"), source=source).read("test"))
 
 
+def own_programs(examples: list[Any]) -> list[Any]:
+    return [
+        {"id": each["id"], "outputs": [{"value": each["input"]}, {"value": each["target"]}]}
+        for each in examples
+    ]
+
+
 def java_case(source: Path | None, sample: int) -> dict[str, Any]:
-    examples = built("humaneval-java", source)
+    baseline = "a fresh javac and java, tuned"
+    try:
+        examples = built("humaneval-java", source)
+    except datasets_se.DataError:
+        if source:
+            raise
+        examples = built("humanevalfix-java", DATA / "humanevalfix")
+        found = case("java", baseline, fresh_java, examples, own_programs(examples), sample)
+        return found | {"data": "HumanEvalFix's own programs, for want of --humaneval-java"}
     inputs = {example["id"]: example["input"] for example in examples}
     with gzip.open(
         DATA / "candidates/humaneval-java/repairllama/repairllama_ir4_or2.jsonl.gz"
     ) as f:
         rows = [row for row in map(json.loads, f) if row["replaces"] == inputs[row["id"]]]
-    return case("java", "a fresh javac and java, tuned", fresh_java, examples, rows, sample)
+    found = case("java", baseline, fresh_java, examples, rows, sample)
+    return found | {"data": "RepairLLaMA's candidates for HumanEval-Java"}
 
 
 def python_case(candidates: Path | None, sample: int) -> dict[str, Any]:
     examples = built("humanevalfix-python", DATA / "humanevalfix")
-    rows: list[Any] = [
-        {"id": each["id"], "outputs": [{"value": each["input"]}, {"value": each["target"]}]}
-        for each in examples
-    ]
-    rows = evalkit.read_predictions(candidates) if candidates else rows
-    return case("python", "a fresh interpreter", fresh_python, examples, rows, sample)
+    rows = evalkit.read_predictions(candidates) if candidates else own_programs(examples)
+    found = case("python", "a fresh interpreter", fresh_python, examples, rows, sample)
+    return found | {"data": candidates.name if candidates else "HumanEvalFix's own programs"}
 
 
 def main() -> None:
@@ -131,15 +145,12 @@ def main() -> None:
     parser.add_argument("--python-candidates", type=Path, help="For humanevalfix-python.")
     parser.add_argument("--sample", type=int, default=60, help="Java candidates for the baseline.")
     given = parser.parse_args()
-    cases, skipped = [], {}
+    cases = []
     if given.only != "python":
-        try:
-            cases.append(java_case(given.humaneval_java, given.sample))
-        except datasets_se.DataError as error:
-            skipped["java"] = f"{error} Give --humaneval-java."
+        cases.append(java_case(given.humaneval_java, given.sample))
     if given.only != "java":
         cases.append(python_case(given.python_candidates, 400))
-    report(cases, as_json=given.json, processor=processor_name(), skipped=skipped)
+    report(cases, as_json=given.json, processor=processor_name())
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def execute(
             bench.context.cancelled.set()
             pool.shutdown(cancel_futures=True)
 
-    judged, unjudged, failures = [], {}, {}
+    judged, unjudged, failures = [], dict[str, str](), dict[str, str]()
     for id_, row in rows.items():
         refusal, outputs = terms[id_].refusal, row.get("outputs", [])
         own = [refusal or outcomes.get(keys.get((id_, t), ""), _NO_ANSWER) for t in texts[id_]]

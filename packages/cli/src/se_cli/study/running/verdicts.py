@@ -17,6 +17,8 @@ from se_cli.study.running.references import REFERENCES, References, prepared
 from se_cli.study.running.work import Work
 from se_cli.study.store import Key, Store
 
+Row = Mapping[str, Any]
+
 _JUDGED = "predictions.jsonl"
 
 
@@ -101,10 +103,10 @@ class Judges:
                     yield self.of(work.cell.model, ready.file, work, shared)
 
 
-def as_if_judged(predictions: Sequence[Mapping[str, Any]], *, anew: bool) -> list[dict[str, Any]]:
+def as_if_judged(predictions: Sequence[Row], *, anew: bool) -> list[Row]:
     """For trying a metric before any test has run. Without `anew`, a missing verdict stays so."""
 
-    def marked(output: Mapping[str, Any]) -> Mapping[str, Any]:
+    def marked(output: Row) -> Row:
         return {**output, "verdict": "fails"} if anew or "verdict" in output else output
 
     return [{**row, "outputs": list(map(marked, row.get("outputs", ())))} for row in predictions]
