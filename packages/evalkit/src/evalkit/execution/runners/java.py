@@ -53,6 +53,12 @@ class Java:
         if status or not (found := re.search(r'version "(.+?)"', said)):
             raise EvalError(f"Java does not start under {context.confinement.name}: {said}")
         self._jdk, self._junit, self._jars = f"JDK {found[1]}", "", list[str]()
+        major = int(re.findall(r"\d+", found[1].removeprefix("1."))[0])
+        if major < (level := context.settings.java_level or 8):
+            raise EvalError(
+                f"{self._jdk} cannot compile Java {level}. Set JAVA_HOME to a newer one."
+            )
+        self._release = context.settings.java_level if major > 8 else None  # 8 has no --release
         if any(bug.runner == "junit" for bug in bugs):
             self._jars = ["junit.jar", "hamcrest.jar"]
             for jar, name in zip(junit_jars(context.settings.junit), self._jars, strict=True):
@@ -73,7 +79,7 @@ class Java:
         compiling = [*java, "-Xms128m", "-Xmx512m", "-Xss16m", "Compiling"]
         options = f"{_JAVAC} -cp {':'.join(self._jars) or 'nothing'}"
         workers = (Warm(context, command, self._place) for command in (compiling, running))
-        return _Runner(next(workers), next(workers), options, context.settings.java_level)
+        return _Runner(next(workers), next(workers), options, self._release)
 
     def _build_workers(self) -> None:
         """They are compiled once for each JDK, and kept in the user's cache."""

@@ -30,6 +30,7 @@ import javax.tools.ToolProvider;
  */
 public final class Compiling {
     private static final JavaCompiler JAVAC = ToolProvider.getSystemJavaCompiler();
+    private static final boolean IS_JDK_8 = System.getProperty("java.version").startsWith("1.");
     // A file manager remembers some options, so each set of them has its own.
     private static final Map<String, InMemory> FILES = new HashMap<>();
 
@@ -118,6 +119,9 @@ public final class Compiling {
         public Iterable<JavaFileObject> list(
                 Location location, String pkg, Set<JavaFileObject.Kind> kinds, boolean recurse)
                 throws IOException {
+            if (IS_JDK_8) { // there a listed file can be read only once
+                return super.list(location, pkg, kinds, recurse);
+            }
             List<Object> key = Arrays.asList(location.getName(), pkg, kinds.toString(), recurse);
             if (!listings.containsKey(key)) {
                 List<JavaFileObject> found = new ArrayList<>();
