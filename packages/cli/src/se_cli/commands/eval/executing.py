@@ -113,7 +113,9 @@ def execute(
 def _show(done: "Execution", out: Path) -> None:
     counts = ", ".join(f"{n:,} {verdict}" for verdict, n in done.counts.items() if n)
     say(f"{sum(done.counts.values()):,} candidates for {len(done.predictions):,} bugs: {counts}.")
-    say(f"Ran {done.runs:,} programs with {'; '.join(done.toolchains)} ({done.confinement}).")
+    first, *others = done.toolchains or ["nothing"]
+    tools = f"{first} and {len(others)} more" if others else first
+    say(f"Ran {done.runs:,} programs with {tools} ({done.confinement}).")
     for id, reason in {**done.unjudged, **done.failures}.items():
         say(f"{id} is unjudged. {' '.join(reason.split())[:300]}")
     if done.compared:
