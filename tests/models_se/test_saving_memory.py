@@ -43,8 +43,9 @@ def test_lora_trains_the_added_rows_of_input_and_output(spec_of, tmp_path, name)
         layers = backbone.get_input_embeddings(), backbone.get_output_embeddings()
         return [layer.weight.detach().clone() for layer in layers if layer is not None]
 
+    whole = spec_of(name)  # making a twin draws random numbers, so it comes before the seed
     torch.manual_seed(0)
-    before = tables(built_from(spec_of(name))[0])
+    before = tables(built_from(whole)[0])
     torch.manual_seed(0)
     built, loss = built_from(spec_of(name, lora=2))
     built.network.eval()
@@ -53,7 +54,10 @@ def test_lora_trains_the_added_rows_of_input_and_output(spec_of, tmp_path, name)
     adapted = loss().item()
     built.merge_adapters()
     assert loss().item() == pytest.approx(adapted, rel=1e-5)
-    tag = built.vocabulary.tokenizer.token_to_id("<S2SV_ModStart>")
+    target = built.vocabulary.rows(TAGGED, "generation")[0].target
+    tag = next(
+        id for id in target if "<S2SV_ModStart>" in built.vocabulary.tokenizer.id_to_token(id)
+    )
     for old, new in zip(before, tables(built), strict=True):
         changed = set((old != new).any(1).nonzero()[:, 0].tolist())
         assert tag in changed and changed <= set(built.new_tokens)

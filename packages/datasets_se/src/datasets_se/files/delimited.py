@@ -34,7 +34,7 @@ def delimited(
     path: Path, required: Collection[str]
 ) -> Iterator[tuple[int, tuple[str, ...], Iterable[str]]]:
     """Each row's line, headings and cells, below the first line that names the required columns."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    csv.field_size_limit(MAX_LINE)  # the whole program's, so other code may have changed it
     layout = _layout(path, required)
     for number, cells in _rows(layout, is_raw=_is_raw(layout)):
         yield number, layout.header[: len(cells)], cells[: len(layout.header)]
