@@ -179,7 +179,9 @@ class PromptedModel:
 
     def _prediction(self, question: _Question, replies: Sequence[Reply | str]) -> Prediction:
         example = question.example
-        samples = [self._sample(each, example) | {"sample": n} for n, each in enumerate(replies)]
+        samples: list[Sample] = [
+            self._sample(each, example) | {"sample": n} for n, each in enumerate(replies)
+        ]
         if question.ranking:
             from models_se.systems.search import reordered
 

@@ -79,7 +79,7 @@ def reordered(ranking: Prediction, order: Sequence[int], texts: Sequence[str]) -
     found = {"id": ranking["id"], "outputs": [{"value": ids[place]} for place in places]}
     if "rank" in ranking:
         rank, own = ranking["rank"], ids.index(ranking["id"]) if ranking["id"] in ids else None
-        if own in order:
+        if own is not None and own in order:
             # The model cannot tell equal texts apart, and ties count against the answer.
             rank = max(n for n, place in enumerate(places, 1) if texts[place] == texts[own])
         elif own is not None:

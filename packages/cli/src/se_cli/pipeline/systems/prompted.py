@@ -77,7 +77,7 @@ def _predict(
 
 
 def _revision(model: PromptedModel, settings: ChatSettings) -> str | None:
-    first = settings.retriever and models_se.EmbeddingModel(settings.retriever).revision
+    first = models_se.EmbeddingModel(settings.retriever).revision if settings.retriever else None
     return " after ".join(filter(None, (model.revision, first))) or None
 
 
