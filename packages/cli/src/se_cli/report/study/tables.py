@@ -198,7 +198,8 @@ def test_table(view: TaskView) -> Table:
         [
             f"Test: {listed(dict.fromkeys(test.test for test in tests))}. Holm's correction spans "
             "the tests of one kind: across conditions, between models, or against a baseline.",
-            "Intervals are of the difference, and are not corrected.",
+            "Intervals are of the difference, and are not corrected. Where few examples differ, p "
+            "is at least the chance that as many coins all fall alike.",
             *["Wilcoxon's signed-rank test asks who wins more examples. It is not corrected."]
             * with_ranks,
         ]
