@@ -45,7 +45,7 @@ def labels_of(request):
         ("We use CodeT5 but could not run PLBART.", {"CodeT5"}),
         ("We use the limited local memory (LLM) of each core. We train the LLM.", set()),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: value[:24] if isinstance(value, str) else None,
 )
 def test_wordings(labels_of, text, used):
     assert set(labels_of(text).models_used) == used
@@ -65,7 +65,7 @@ def test_wordings(labels_of, text, used):
         ("We use the Rule-based dataset.", set(), set()),
         ("Lee et al. fine-tune Heron-7B on MarshBench.", set(), set()),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: value[:24] if isinstance(value, str) else None,
 )
 def test_new_names_are_counted_and_marked(labels_of, text, models, datasets):
     labels = labels_of(text)
