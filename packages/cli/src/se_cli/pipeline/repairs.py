@@ -92,7 +92,8 @@ def _read(file: Path, examples: Sequence[Row], layout: Layout) -> Sequence[Row]:
         except EvalError:
             raise refusal from None
         ids = [row["id"] for row in some]
-        own = [example for example in examples if example["id"] in set(ids)]
+        given = set(ids)
+        own = [example for example in examples if example["id"] in given]
         if len(own) < len(ids) or ids == list(map(str, range(len(ids)))):  # it has no ids
             raise
         return read_predictions(file, own, layout)
