@@ -44,7 +44,7 @@ WITH_EXAMPLES = [p for p in PAGES if any(kind in ("sh", "python") for kind, _, _
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
-    if page.name == "execution.md" and NO_CONFINEMENT:
+    if page.name == "running-tests.md" and NO_CONFINEMENT:
         pytest.skip(NO_CONFINEMENT)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

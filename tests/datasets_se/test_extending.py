@@ -104,7 +104,7 @@ def test_a_plugin_serves_wherever_a_published_dataset_does(install, new):
 
 
 def test_the_guides_package_builds(install, new):
-    files = {title: text for _, title, text in blocks(ROOT / "docs/adding-datasets.md")}
+    files = {title: text for _, title, text in blocks(ROOT / "docs/adding/dataset.md")}
     project = tomllib.loads(files["typos/pyproject.toml"])["project"]
     assert project["entry-points"]["t4se.datasets"] == {"typos": "typos:SOURCE"}
     install("typos", files["typos/typos.py"], "typos")

@@ -1,4 +1,4 @@
-"""What a study file may say. docs/study-files.md explains each key."""
+"""What a study file may say. docs/studies/files.md explains each key."""
 
 import dataclasses
 from collections.abc import Iterable, Mapping
