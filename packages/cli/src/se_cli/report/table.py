@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -12,6 +12,7 @@ from unicodedata import normalize
 from se_cli.outputs import Output
 
 Value = str | int | float | None
+Place = tuple[int, int]  # a row and a column of a table
 
 _IN_PLAIN_LATEX = re.compile(r"[ -~¡-·¹-ňŊ-žΑ-ΡΣ-Ωα-ω‐‒–—‘’“”„†‡•…‰′€™←-↕⇒⇔∀∃∈∑−∗∞∧∨∩∪≈≠≡≤≥⊂⊆]")
 _T1_ONLY = "«»„ÐÞðþĄąĐđĘęĮįŊŋŲų"
@@ -23,12 +24,25 @@ _SHRINK = (
 
 
 @dataclass(frozen=True)
+class Source:
+    """The examples that a table's cell was computed from."""
+
+    row: int  # a place in the study's rows
+    metric: str  # a key of that row's measures
+    against: int | None = None  # the other row, where the cell is a difference
+    group: tuple[str, str] | None = None  # what a slice goes by, and its name
+    clean: bool = False  # without the examples that occur in training data
+
+
+@dataclass(frozen=True)
 class Table:
     name: str  # becomes a file name, so it never comes from a user's text
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Value]]
     notes: Sequence[str] = ()
+    best: frozenset[Place] = frozenset()
+    sources: Mapping[Place, Source] = field(default_factory=dict)
 
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str) for row in self.rows)

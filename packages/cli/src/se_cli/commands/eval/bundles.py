@@ -41,7 +41,9 @@ def report(
 ) -> None:
     """Show a bundle's tables and findings, or write them in other formats."""
     from se_cli.report.study import documents
+    from se_cli.report.study.folder import write_report
     from se_cli.report.study.literature import read_literature
+    from se_cli.report.study.page.rendering import html
     from se_cli.report.study.sections import build_report
     from se_cli.study import read_bundle
 
@@ -50,9 +52,9 @@ def report(
         Format.markdown: documents.markdown,
         Format.csv: documents.scores_csv,
         Format.latex: documents.latex,
-        Format.html: documents.html,
+        Format.html: html,
     }
-    page = documents.write_report(built, out, notify=warn) if out else None
+    page = write_report(built, out, notify=warn) if out else None
     if as_json or format is Format.terminal:
         show_report(built, as_json)
     else:

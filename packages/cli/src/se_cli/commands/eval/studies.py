@@ -90,7 +90,7 @@ def _run(
     file: Path, command: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool
 ) -> None:
     from se_cli import study as studies
-    from se_cli.report.study.documents import write_report
+    from se_cli.report.study.folder import write_report
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
     from se_cli.study.bundle.writing import check_destination

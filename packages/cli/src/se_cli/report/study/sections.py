@@ -28,6 +28,8 @@ _DEMONSTRATION = (
 @dataclass(frozen=True)
 class Section:
     view: TaskView
+    answer: Sequence[str]  # the few sentences that come first
+    summary: Table  # the one compact table that follows them
     data: Sequence[str]
     tables: Sequence[Table]
     findings: Sequence[str]
@@ -102,10 +104,13 @@ def _section(view: TaskView) -> Section:
         for name, data in cells[row.cells[0]].provenance.get("data", {}).items()
         for note in data["notes"]
     ]
+    found = [each.text for each in view.outcome.results.findings if each.task == view.task]
     return Section(
         view,
+        found,
+        tables[0],
         list(data_notes(view)),
         [table for table in tables if table.rows],
-        [each.text for each in view.outcome.results.findings if each.task == view.task],
+        found,
         attributed(warnings),
     )
