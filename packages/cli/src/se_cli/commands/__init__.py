@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import typer
 
 from se_cli import __version__
-from se_cli.commands import data, model, runs, survey
+from se_cli.commands import data, examples, model, runs, survey
 from se_cli.commands.eval import bundles, executing, marking, scoring, studies
 from se_cli.commands.terminal import say, warn
 
@@ -38,6 +38,7 @@ app.add_typer(data.app, name="data")
 app.add_typer(model.app, name="model")
 app.add_typer(_eval, name="eval")
 app.add_typer(runs.app, name="runs")
+app.command()(examples.examples)
 
 
 def _print_version(asked: bool) -> None:

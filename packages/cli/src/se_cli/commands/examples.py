@@ -1,0 +1,39 @@
+"""`se examples`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from se_cli.commands.terminal import JsonFlag, print_json, say
+from se_cli.errors import StudyError
+
+# In a clone this is a link to the top folder's examples/, and in a wheel a copy of it.
+_SAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def examples(
+    folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path("examples"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Copy the sample files that the manual uses into a folder."""
+    samples = sorted(
+        name
+        for name in (file.relative_to(_SAMPLES) for file in _SAMPLES.rglob("*") if file.is_file())
+        if not any(part.startswith((".", "__pycache__")) for part in name.parts)
+    )
+    if not samples:
+        raise StudyError(
+            "This install has no sample files. They are in the repository's examples/."
+        )
+    missing = [name for name in samples if not (folder / name).exists()]
+    for name in missing:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("xb") as copy:
+            copy.write((_SAMPLES / name).read_bytes())
+    if as_json:
+        print_json({"out": str(folder), "copied": [name.as_posix() for name in missing]})
+        return
+    say(f"Copied {len(missing)} sample files to {folder}.")
+    if kept := len(samples) - len(missing):
+        say(f"{kept} were there already, and are left as they are.")
