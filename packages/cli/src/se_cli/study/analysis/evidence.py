@@ -95,10 +95,11 @@ class TaskFacts(Record):
     kind: Kind
     code: list[Side]
     language: str | None
+    labels: tuple[str, str] = ("no", "yes")
 
     @classmethod
     def of(cls, task: Task) -> "TaskFacts":
-        return cls(kind=task.kind, code=list(task.code), language=task.language)
+        return cls(kind=task.kind, code=list(task.code), language=task.language, labels=task.labels)
 
 
 class Evidence(Record):

@@ -4,6 +4,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from evalkit import Comparison
 from se_cli.study.analysis.evidence import Evidence, Record
 
@@ -115,6 +117,8 @@ class Results(Record):
     comparisons: list[Test]
     findings: list[Finding]
     examples: list[Disagreement]
+    # For each row, by metric, a line of example_scores.py for each seed. Older bundles have none.
+    example_scores: list[dict[str, list[str]]] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

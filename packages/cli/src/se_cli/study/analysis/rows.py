@@ -14,6 +14,7 @@ from se_cli.pipeline.scoring import AT_BEAM, Measured, Method, Scoring, merged, 
 from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.analysis.disagreements import disagreements
 from se_cli.study.analysis.evidence import CellEvidence, Evidence
+from se_cli.study.analysis.example_scores import as_line
 from se_cli.study.analysis.findings import findings
 from se_cli.study.analysis.paired_tests import paired_tests
 from se_cli.study.analysis.results import CellScore, Measure, Part, Results, Row
@@ -52,6 +53,7 @@ def analyse(
         comparisons=comparisons,
         findings=findings(rows, comparisons),
         examples=disagreements(scored, evidence),
+        example_scores=[each.example_scores for each in scored],
     )
 
 
@@ -115,7 +117,9 @@ class _Scorer:
                 sorted({*notes, *(w for own in runs.values() for s in own for w in s.warnings)})
             ),
         )
-        return ScoredRow(row, first, scoring.references, compared, first_outputs)
+        ids = [str(example["id"]) for example in scoring.references]
+        lines = {label: [as_line(score, ids) for score in own] for label, own in runs.items()}
+        return ScoredRow(row, first, scoring.references, compared, first_outputs, lines)
 
     def _scoring(self, cells: Sequence[CellEvidence], notes: list[str]) -> Scoring:
         files = dict.fromkeys(self._root / cell.references for cell in cells)

@@ -18,3 +18,4 @@ class ScoredRow:
     references: Examples
     scores: Mapping[str, Sequence[Score]]  # by metric, then seed; empty where a cell failed
     first_outputs: Mapping[str, str]  # the first seed's best candidates, by id
+    example_scores: dict[str, list[str]]  # as results store them

@@ -30,7 +30,8 @@ def read_bundle(folder: Path) -> Outcome:
     stored = read_manifest(folder / RESULTS, FORMAT)
     del stored["format"]
     results = _parse(Results, stored, folder / RESULTS)
-    if len(results.scores) != len(evidence.cells):
+    has_all_rows = len(results.example_scores) in (0, len(results.rows))
+    if len(results.scores) != len(evidence.cells) or not has_all_rows:
         raise StudyError(f"{folder / RESULTS} does not belong to {INDEX}. Write the bundle again.")
     return Outcome(folder, evidence, results)
 

@@ -11,6 +11,7 @@ import evalkit
 from se_cli.errors import StudyError
 from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.study.analysis.evidence import METHOD, CellEvidence
+from se_cli.study.analysis.example_scores import agree
 from se_cli.study.analysis.results import Results
 from se_cli.study.analysis.rows import analyse
 from se_cli.study.bundle.earlier import is_superseded, recorded_method
@@ -38,15 +39,7 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
             f"{folder} was computed by method {stored.evidence.method}, and this release knows up "
             f"to {METHOD}. Upgrade t4se."
         )
-    cells, hashes = stored.evidence.cells, read_index(folder).sha256
-    present = {file for cell in cells for file in cell.files if (folder / file).is_file()}
-    changed = {file for file in present if _hash(folder / file) != hashes.get(file.as_posix())}
-    differences = [
-        f"{cell.label}: {file.as_posix()} {'has changed' if file in present else 'is missing'}."
-        for cell in cells
-        for file in cell.files
-        if file in changed or file not in present
-    ]
+    cells, differences = stored.evidence.cells, damaged_files(folder)
     for metric in dict.fromkeys(name for scores in stored.results.scores for name in scores):
         try:
             evalkit.check_metric(metric)
@@ -70,11 +63,26 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
         differences.append(f"The changed files cannot be scored: {error}")
     else:
         differences += _differences(cells, stored.results, fresh)
+        differences += _example_differences(stored.results, fresh)
     corrections = []
     if not differences and is_superseded(stored):
         today = stored.evidence.model_copy(update={"method": METHOD})
         corrections = list(_corrections(stored.results, analyse(today, folder, progress)))
     return Verification(len(cells), len(stored.results.comparisons), differences, corrections)
+
+
+def damaged_files(folder: Path) -> list[str]:
+    """A sentence on each file that is not as the bundle's index records it."""
+    index = read_index(folder)
+    cells, hashes = index.evidence.cells, index.sha256
+    present = {file for cell in cells for file in cell.files if (folder / file).is_file()}
+    changed = {file for file in present if _hash(folder / file) != hashes.get(file.as_posix())}
+    return [
+        f"{cell.label}: {file.as_posix()} {'has changed' if file in present else 'is missing'}."
+        for cell in cells
+        for file in cell.files
+        if file in changed or file not in present
+    ]
 
 
 def _corrections(stored: Results, today: Results) -> Iterator[str]:
@@ -132,6 +140,19 @@ def _differences(cells: Sequence[CellEvidence], stored: Results, fresh: Results)
             pair = (item.model_dump(mode="json", exclude=_WORDS) for item in (old_item, new_item))
             if not _same(*pair):
                 yield f"{name(old_item)} differs from what its predictions give."
+
+
+def _example_differences(stored: Results, fresh: Results) -> Iterator[str]:
+    if not stored.example_scores:
+        return
+    for row, old, new in zip(fresh.rows, stored.example_scores, fresh.example_scores, strict=False):
+        for label, lines in new.items():
+            was = old.get(label, [])
+            if len(was) != len(lines) or not all(map(agree, was, lines)):
+                yield (
+                    f"The examples' own {label} scores for {row.model} in {row.task}, "
+                    f"{row.condition} differ from what the predictions give."
+                )
 
 
 def _same(a: Any, b: Any) -> bool:
