@@ -35,6 +35,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Traced:
+    """A value for `table_of`, with what a table knows about it."""
+
+    value: Value
+    source: Source | None = None
+    is_best: bool = False
+
+
+Cell = Value | Traced
+
+
+@dataclass(frozen=True)
 class Table:
     name: str  # becomes a file name, so it never comes from a user's text
     title: str
@@ -43,6 +55,11 @@ class Table:
     notes: Sequence[str] = ()
     best: frozenset[Place] = frozenset()
     sources: Mapping[Place, Source] = field(default_factory=dict)
+    marks: str = ""  # what the best values are, such as "the highest score in each row"
+
+    def notes_with(self, mark: str) -> list[str]:
+        """The notes, after one that explains how this format marks the best values."""
+        return [*[f"{mark} marks {self.marks}."] * bool(self.best), *self.notes]
 
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str) for row in self.rows)
@@ -53,6 +70,33 @@ class Table:
             "rows": [dict(zip(self.columns, row, strict=True)) for row in self.rows],
             "notes": list(self.notes),
         }
+
+
+def table_of(
+    name: str,
+    title: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    notes: Sequence[str] = (),
+    *,
+    marks: str = "",
+) -> Table:
+    traced = {
+        (y, x): cell
+        for y, row in enumerate(rows)
+        for x, cell in enumerate(row)
+        if isinstance(cell, Traced)
+    }
+    values = [[cell.value if isinstance(cell, Traced) else cell for cell in row] for row in rows]
+    best = frozenset(place for place, cell in traced.items() if cell.is_best)
+    sources = {place: cell.source for place, cell in traced.items() if cell.source}
+    return Table(name, title, columns, values, notes, best, sources, marks)
+
+
+def is_best(value: float, among: Iterable[float]) -> bool:
+    """Whether a value is the highest as shown, to two decimals. Where all tie, none is best."""
+    rounded = {round(each, 2) for each in among}
+    return len(rounded) > 1 and round(value, 2) == max(rounded)
 
 
 def shown(value: Value) -> str:

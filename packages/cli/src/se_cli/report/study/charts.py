@@ -13,7 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from se_cli.report.study.tables import TaskView, costs, shown_groups, slice_title
+from se_cli.report.study.tables.costs import costs
+from se_cli.report.study.tables.slices import shown_groups, slice_title
+from se_cli.report.study.view import TaskView
 from se_cli.report.table import shown
 from se_cli.study.analysis.results import Interval, Row
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest
-from se_cli.report.study.tables import TaskView
-from se_cli.report.table import Table, Value
+from se_cli.report.study.view import TaskView
+from se_cli.report.table import Cell, Table, Traced, table_of
+from se_cli.study.analysis.results import Row
 
 Literature = Mapping[str, Sequence[Sequence[str]]]
 """For each task, the models that each included paper on it uses."""
@@ -41,7 +42,7 @@ def read_literature(path: Path) -> Literature:
 
 
 def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
-    rows: list[list[Value]] = []
+    rows: list[list[Cell]] = []
     for view in views:
         papers = literature.get(view.task, ())
         uses = Counter(model for models in papers for model in set(models))
@@ -58,13 +59,13 @@ def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
                     view.title,
                     ", ".join(favourites) or None,
                     f"{most} of {len(papers)}",
-                    max((view.main(row).value for row in ran), default=None),
+                    _highest(view, ran) if ran else None,
                     best.model,
-                    view.main(best).value,
+                    _highest(view, models),
                     f"{view.main_heading} on {view.cell(best).test}",
                 ]
             )
-    return Table(
+    return table_of(
         MOST_USED,
         "The most used model beside the highest scoring one",
         ["Task", "Most used", "Papers", "Its score", "Highest scoring", "Score", "Measure"],
@@ -74,6 +75,11 @@ def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
             "lead is evidence. The most used model has a score only if it ran."
         ],
     )
+
+
+def _highest(view: TaskView, rows: Sequence[Row]) -> Traced:
+    row = max(rows, key=lambda row: view.main(row).value)
+    return Traced(view.main(row).value, view.source(row))
 
 
 def _plain(model: str) -> str:

@@ -1,10 +1,11 @@
 """A study's results for programs: the --json object, and CSV tables with one number a field."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from se_cli.report.study import replies
-from se_cli.report.study.sections import Report
+from se_cli.report.study.sections import Report, task_tables
+from se_cli.report.study.tables import replies
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 
@@ -25,6 +26,9 @@ def as_json(report: Report) -> dict[str, Any]:
         }
         for cell, scores in zip(outcome.evidence.cells, outcome.results.scores, strict=True)
     ]
+    views = [replace(section.view, is_for_people=False) for section in report.sections]
+    tables = [table for view in views for table in task_tables(view)]
+    tables += [report.literature] if report.literature else []
     return {
         "title": report.title,
         "preset": outcome.evidence.preset,
@@ -34,7 +38,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "rows": [row.model_dump(mode="json", exclude={"cells"}) for row in outcome.results.rows],
         "comparisons": [test.model_dump(mode="json") for test in outcome.results.comparisons],
         "findings": [finding.model_dump() for finding in outcome.results.findings],
-        "tables": {table.name: table.as_json() for table in report.tables},
+        "tables": {table.name: table.as_json() for table in tables},
     }
 
 

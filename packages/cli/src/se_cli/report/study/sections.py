@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from se_cli.pipeline.scoring import attributed
-from se_cli.report.study import replies
 from se_cli.report.study.literature import Literature, most_used_table
-from se_cli.report.study.tables import (
-    TaskView,
-    cost_table,
-    data_notes,
-    score_table,
-    slice_tables,
-    test_table,
-)
+from se_cli.report.study.tables import replies
+from se_cli.report.study.tables.comparisons import comparison_table
+from se_cli.report.study.tables.costs import cost_table
+from se_cli.report.study.tables.notes import data_notes
+from se_cli.report.study.tables.scores import score_table
+from se_cli.report.study.tables.slices import slice_tables
+from se_cli.report.study.view import TaskView
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 from se_cli.study.analysis.findings import findings
@@ -82,15 +80,21 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
     return Report(outcome, notices, list(map(_section, views)), most_used)
 
 
-def _section(view: TaskView) -> Section:
+def task_tables(view: TaskView) -> list[Table]:
     spent = replies.spent_in(view)
     scores, in_all = score_table(view), replies.note_on_all_samples(spent)
     others = [*slice_tables(view), cost_table(view), replies.token_table(view, spent)]
+    others.append(comparison_table(view))
     tables = [
         replace(scores, notes=[*scores.notes, *replies.notes_on_samples(view, spent)]),
         replies.sample_table(view, spent),
-        *(replace(table, notes=[*table.notes, *in_all]) for table in (*others, test_table(view))),
+        *(replace(table, notes=[*table.notes, *in_all]) for table in others),
     ]
+    return [table for table in tables if table.rows]
+
+
+def _section(view: TaskView) -> Section:
+    tables = task_tables(view)
     cells = view.outcome.evidence.cells
     warnings = [
         (row.model, warning)
@@ -110,7 +114,7 @@ def _section(view: TaskView) -> Section:
         found,
         tables[0],
         list(data_notes(view)),
-        [table for table in tables if table.rows],
+        tables,
         found,
         attributed(warnings),
     )

@@ -8,8 +8,8 @@ from typing import Any
 from models_se import Account, Prices, account_of
 from se_cli.pipeline.predicting import read_rows
 from se_cli.report.replies import FAULTS, cost_of, faults_note, money
-from se_cli.report.study.tables import TaskView
-from se_cli.report.table import Table, Value
+from se_cli.report.study.view import TaskView
+from se_cli.report.table import Cell, Table, Traced, Value, table_of
 from se_cli.study.analysis.evidence import CellEvidence
 from se_cli.study.analysis.results import Row
 
@@ -75,7 +75,7 @@ def token_table(view: TaskView, spent: Sequence[Spent]) -> Table:
     columns += ["Cost", "Per 1,000 examples"] * is_priced
     lines = []
     for row in view.scored_models if counted else ():
-        values: list[Value] = [view.main(row).value]
+        values: list[Cell] = [Traced(view.main(row).value, view.source(row))]
         if own := next((s for s in counted if s.row is row), None):
             tokens = own.account
             values += [tokens.input_tokens, tokens.output_tokens, tokens.reasoning_tokens]
@@ -94,7 +94,7 @@ def token_table(view: TaskView, spent: Sequence[Spent]) -> Table:
         if s.account.uncounted
     ]
     title = f"{view.title}: tokens{' and cost' * is_priced}"
-    return Table(f"{view.task}-tokens", title, [*view.leading(), *columns], lines, notes)
+    return table_of(f"{view.task}-tokens", title, [*view.leading(), *columns], lines, notes)
 
 
 def _account(cell: CellEvidence, root: Path) -> Account | None:

@@ -1,0 +1,46 @@
+"""What stands under a study's tables: where its data and its quoted numbers came from."""
+
+from collections.abc import Iterator, Sequence
+
+from se_cli.report.study.view import TaskView
+from se_cli.study.analysis.evidence import Quote
+from se_cli.tasks.registry import BUILT_IN
+from se_cli.wording import listed
+
+
+def data_notes(view: TaskView) -> Iterator[str]:
+    uses: dict[str, dict[str, None]] = {}
+    for condition in view.conditions:
+        rows = [row for row in view.rows if row.condition == condition]
+        cells = [view.cell(row) for row in rows]
+        n, size = rows[0].n, cells[0].test_size
+        count = f"{n:,} examples" if n >= size else f"{n:,} of its {size:,} test examples"
+        parts = []
+        if trained := next((cell for cell in cells if cell.kind == "trained"), None):
+            sizes = " then ".join(f"{size:,}" for size in trained.train_sizes)
+            parts.append(f"trained on {trained.train} ({sizes} examples)")
+        parts.append(f"tested on {cells[0].test} ({count})")
+        uses.setdefault(", ".join(parts), {})[view.condition_name(condition, short=True)] = None
+    for use, conditions in uses.items():
+        yield f"{listed(conditions)}: {use}." if len(uses) > 1 else f"{use[0].upper()}{use[1:]}."
+    cells = [view.outcome.evidence.cells[place] for row in view.rows for place in row.cells]
+    if devices := dict.fromkeys(device["name"] for cell in cells for device in cell.devices):
+        yield f"The models ran on {listed(devices)}."
+    if mirrored := dict.fromkeys(name for cell in cells for name in cell.unverified_data):
+        yield f"From a mirror, and not known to be the published data: {listed(mirrored)}."
+    if any(view.cell(row).synthetic for row in view.rows):
+        is_built_in = view.task in BUILT_IN
+        yield "The data is synthetic" + (
+            ": bugs were seeded into working code." if is_built_in else "."
+        )
+    if applied := dict.fromkeys(c.condition for c in cells if c.settings.get("whole_functions")):
+        names = listed(view.condition_name(each, short=True) for each in applied)
+        yield f"Edits are applied and whole functions compared in: {names}."
+
+
+def quote_notes(quotes: Sequence[Quote]) -> list[str]:
+    if not quotes:
+        return []
+    sources = listed(dict.fromkeys(quote.source for quote in quotes))
+    notes = dict.fromkeys(note for quote in quotes for note in quote.notes)
+    return [f"Quoted numbers were not computed here. They are from {sources}.", *notes]

@@ -1,0 +1,36 @@
+"""A condition as people read it. Stored results and JSON keep the name that the study gave."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from se_cli.study.analysis.evidence import CellEvidence
+
+# Such as "F on B", whose letters stand for datasets that only the study file names.
+_BY_ROLES = re.compile(r".+ on [A-Z]")
+
+
+def condition_names(cells: Iterable[CellEvidence], *, short: bool = False) -> dict[str, str]:
+    """For the cells of one task: "trained on X, tested on Y", or in short "X → Y"."""
+    telling: dict[str, CellEvidence] = {}
+    for cell in cells:
+        if cell.condition not in telling or cell.kind == "trained":
+            telling[cell.condition] = cell
+    names = {condition: _name(cell, short) for condition, cell in telling.items()}
+    uses = Counter(names.values())
+    return {
+        condition: name if uses[name] == 1 or name == condition else f"{name} ({condition})"
+        for condition, name in names.items()
+    }
+
+
+def _name(cell: CellEvidence, short: bool) -> str:
+    if not _BY_ROLES.fullmatch(cell.condition):
+        return cell.condition
+    if not cell.train:
+        return cell.test if short else f"tested on {cell.test}"
+    if short:
+        return f"{cell.train} → {cell.test}"
+    if cell.train == cell.test:
+        return f"trained and tested on {cell.test}"
+    return f"trained on {cell.train}, tested on {cell.test}"
