@@ -1,111 +1,215 @@
-"""What `se model predict` prints."""
+"""`se model predict`."""
 
 import json
-import math
-import re
-import shlex
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
-import datasets_se
-import models_se
-from se_cli.commands.terminal import print_json, print_table, progress, say, warn
+from se_cli.commands.eval.prompting_flags import prices_in
+from se_cli.commands.model import options
+from se_cli.commands.model.options import option
+from se_cli.commands.terminal import (
+    JsonFlag,
+    warn,
+)
 from se_cli.errors import StudyError
-from se_cli.pipeline.asking import Question, ask
-from se_cli.pipeline.predictors import Predictor, forecast_split, predict_split
-from se_cli.predictions import manifest_path
-from se_cli.report.replies import cost_of, demand_fields, demand_table, money
-from se_cli.tasks import Task, task_names
+
+_ASKED = "concurrency key_variable extra cache prices budget dry_run"
+_LOCAL = "device precision"
+# The options of `predict` that each kind of system takes, of those that not all do.
+_OPTIONS_OF = {
+    "a trained model": f"beam length_penalty batch_size {_LOCAL}",
+    "a chat model": f"{_ASKED} samples shots similar_shots temperature max_tokens seed template "
+    "rerank retriever",
+    "an embedding model": f"{_ASKED} batch_size query_prefix document_prefix max_characters",
+    "an added system": "seed extra",
+}
 
 
-def json_object(flag: str, text: str) -> dict[str, Any]:
+def predict(
+    context: typer.Context,
+    model: Annotated[
+        str,
+        typer.Argument(
+            help="A trained model's folder, a system that a package adds, or the name of a chat "
+            "or embedding model."
+        ),
+    ],
+    source: options.Source = None,
+    data: Annotated[Path | None, option("A dataset to predict, or to search in.")] = None,
+    split: options.Split = "test",
+    out: Annotated[Path | None, option("The predictions file. A rerun goes on there.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Predict the first N only.")] = None,
+    beam: options.Beam = 10,
+    length_penalty: options.LengthPenalty = 1.0,
+    batch_size: options.AtOnce = None,
+    device: options.Device = "auto",
+    precision: options.Precision = None,
+    top: Annotated[int, typer.Option(min=1, help="For SOURCE: candidates to show.")] = 1,
+    line: options.Lines = None,
+    cwe: options.Cwe = None,
+    language: options.Language = None,
+    trust_remote_code: options.Trust = False,
+    endpoint: Annotated[str | None, option("Ask the model at this OpenAI-style API.")] = None,
+    chat: Annotated[bool, option("Prompt an instruction model on this machine.", "--chat")] = False,
+    embed: Annotated[
+        bool, option("Search with an embedding model, here or at --endpoint.", "--embed")
+    ] = False,
+    task: Annotated[str | None, option("Chat: the task. Default: the dataset's.")] = None,
+    samples: Annotated[int, option("Chat: requests per example.")] = 1,
+    shots: options.Shots = 0,
+    similar_shots: options.SimilarShots = False,
+    template: options.Template = None,
+    rerank: options.Rerank = 10,
+    retriever: options.Retriever = None,
+    temperature: Annotated[float, option("Chat: for sampling.")] = 1.0,
+    max_tokens: Annotated[int, option("Chat: the longest reply.")] = 2048,
+    concurrency: Annotated[int, option("Chat: requests at once.")] = 4,
+    seed: Annotated[int, option("Chat: seeds the requests and demonstrations.")] = 0,
+    key_variable: Annotated[str | None, option("Chat: the variable that holds the key.")] = None,
+    extra: Annotated[
+        str, option("As a JSON object: more request fields, or a system's options.")
+    ] = "{}",
+    cache: Annotated[
+        Path | None, option("A folder for every reply. Default with --out: the run store's.")
+    ] = None,
+    query_prefix: Annotated[str | None, option("Embedding: put before each query.")] = None,
+    document_prefix: Annotated[str | None, option("Embedding: put before each code.")] = None,
+    max_characters: Annotated[int | None, option("Embedding: cut longer texts.")] = None,
+    prices: Annotated[str | None, option("IN,OUT: for a million tokens of each kind.")] = None,
+    budget: Annotated[float | None, option("Stop before spending more, at those prices.")] = None,
+    dry_run: Annotated[
+        bool, option("Forecast the requests and tokens. Ask nothing.", "--dry-run")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Predict a dataset's split into a file, or show the answer for one source file."""
+    import datasets_se
+    import models_se
+    from se_cli.commands.model import printing
+    from se_cli.pipeline import predictors
+    from se_cli.pipeline.asking import Question
+    from se_cli.pipeline.systems.added import added_names
+    from se_cli.pipeline.systems.prompted import read_template
+    from se_cli.study.store import Store
+
+    if source is None and (data is None or (out is None and not dry_run)):
+        raise StudyError("Give a source file, - for standard input, or both --data and --out.")
+    if source is not None and (out is not None or dry_run):
+        flag = "--dry-run" if dry_run else "--out"
+        raise StudyError(f"{flag} is for a whole dataset. Leave out either it or the source file.")
+    if chat and embed:
+        raise StudyError("Give either --chat or --embed.")
+    is_chat = chat or (endpoint is not None and not embed)
+    is_added = not (is_chat or embed) and model in added_names() and not Path(model).is_dir()
+    kind = "a chat model" if is_chat else "an embedding model" if embed else "a trained model"
+    _check_options(context, "an added system" if is_added else kind, endpoint)
+    if source is None:
+        _refuse(context, ("top", "line", "cwe"), "needs a source file")
+    dataset = datasets_se.load(data) if data else None
+    fields = _json_object("--extra", extra)
+    if not shots:
+        _refuse(context, ["similar_shots"], "needs --shots")
+    if cache is None and source is None and (is_chat or embed):
+        store = Store.default(warn)
+        cache = store.replies
+        if not dry_run:
+            context.with_resource(store.in_use())
+    tariff = models_se.Prices(**prices_in(prices)) if prices else None
+    limit_on_cost = None if budget is None else models_se.SpendingLimit(budget)
+    access: dict[str, Any] = {
+        "concurrency": concurrency,
+        "key_variable": key_variable,
+        "extra": fields,
+        "device": device,
+        "trust_remote_code": trust_remote_code and endpoint is None,
+    }
+    if is_added:
+        predictor = predictors.added_predictor(model, fields, dataset, task, language, seed)
+    elif embed:
+        embedding = models_se.EmbeddingSettings(
+            endpoint,
+            model,
+            query_prefix=query_prefix,
+            document_prefix=document_prefix,
+            max_characters=max_characters,
+            batch_size=32 if batch_size is None else batch_size,
+            price=tariff.input if tariff else None,
+            **access,
+        )
+        predictor = predictors.embedding_predictor(embedding, dataset, task, cache, limit_on_cost)
+    elif not is_chat:
+        decoding = models_se.DecodeSettings(
+            beam, length_penalty=length_penalty, batch_size=batch_size
+        )
+        predictor = predictors.trained_predictor(
+            Path(model),
+            decoding,
+            task,
+            language,
+            trust_remote_code=trust_remote_code,
+            device=device,
+            precision=precision,
+        )
+    else:
+        sampling = models_se.ChatSettings(
+            endpoint=endpoint,
+            model=model,
+            samples=samples,
+            shots=shots,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            seed=seed,
+            template=read_template(template) if template else None,
+            similar_shots=similar_shots,
+            rerank=rerank,
+            retriever=predictors.local_retriever(retriever, device),
+            prices=tariff,
+            precision=precision or "float32",
+            **access,
+        )
+        language = language or datasets_se.language_of(source or "")
+        predictor = predictors.chat_predictor(
+            sampling, dataset, task, language, cache, limit_on_cost
+        )
+    if source is not None:
+        question = Question(source, line or (), cwe, top)
+        printing.show_answer(predictor, question, dataset, split, as_json=as_json)
+        return
+    assert dataset is not None
+    if dry_run or out is None:
+        printing.show_forecast(predictor, dataset, split, limit, as_json=as_json)
+    else:
+        printing.show_split(predictor, dataset, split, limit, out, as_json=as_json)
+
+
+def _refuse(context: typer.Context, options: Sequence[str], why: str) -> None:
+    """An option that has no effect must not seem to have had one."""
+    for name in options:
+        origin = context.get_parameter_source(name)
+        if origin is not None and origin.name == "COMMANDLINE":
+            raise StudyError(f"--{name.replace('_', '-')} {why}.")
+
+
+def _check_options(context: typer.Context, kind: str, endpoint: str | None) -> None:
+    own = _OPTIONS_OF[kind].split()
+    if "cache" in own and endpoint is None:
+        _refuse(context, ["concurrency", "key_variable", "budget"], "needs --endpoint")
+        own += _LOCAL.split() if kind == "a chat model" else ["device"]
+    advice = {
+        "a trained model": "is for a trained model"
+        + ". A chat model takes --samples" * (kind == "a chat model"),
+        "a chat model": "needs --endpoint or --chat, for a chat model",
+        "an embedding model": "needs --embed",
+    }
+    for other, why in advice.items():
+        _refuse(context, [name for name in _OPTIONS_OF[other].split() if name not in own], why)
+
+
+def _json_object(flag: str, text: str) -> dict[str, Any]:
     try:
         return {**json.loads(text)}
     except (ValueError, TypeError) as error:
         raise StudyError(f'{flag} must be a JSON object, such as {{"top_p": 0.9}}.') from error
-
-
-def show_split(
-    predictor: Predictor,
-    dataset: datasets_se.Dataset,
-    split: str,
-    limit: int | None,
-    out: Path,
-    *,
-    as_json: bool,
-) -> None:
-    with progress() as report:
-        rows = predict_split(predictor, dataset, split, limit, out, progress=report, notify=warn)
-    account, prices = models_se.account_of(rows), predictor.system.settings.get("prices")
-    cost = cost_of(account, prices and models_se.Prices(**prices))
-    if as_json:
-        counts: dict[str, Any] = {
-            "n": len(rows),
-            "truncated": sum(bool(row.get("truncated")) for row in rows),
-            "unanswered": sum(len(row.get("unanswered", ())) for row in rows),
-        }
-        if account != models_se.Account():
-            counts["replies"] = asdict(account) | {"cost": cost}
-        print_json({"out": str(out), "manifest": str(manifest_path(out)), **counts})
-        return
-    say(f"Wrote {len(rows):,} predictions to {out}.")
-    if account.input_tokens:
-        priced = "" if cost is None else f", which cost {money(cost)}"
-        say(f"Tokens: {account.input_tokens:,} in and {account.output_tokens:,} out{priced}.")
-    if account.uncounted:
-        warn(f"The server gave no token counts for {account.uncounted:,} replies.")
-    task = predictor.task
-    name = task.name if task.name in task_names() else task.kind
-    scoring = ["se", "eval", "score", out, "--task", name, "--references", dataset.folder]
-    say(f"Next: {shlex.join(map(str, scoring))}")
-
-
-def show_forecast(
-    predictor: Predictor,
-    dataset: datasets_se.Dataset,
-    split: str,
-    limit: int | None,
-    *,
-    as_json: bool,
-) -> None:
-    demand = forecast_split(predictor, dataset, split, limit)
-    fields = {"model": predictor.system.name, **demand_fields(demand)}
-    if as_json:
-        print_json(fields)
-    else:
-        print_table(demand_table(["model"], [fields]))
-
-
-def show_answer(
-    predictor: Predictor,
-    question: Question,
-    dataset: datasets_se.Dataset | None,
-    split: str,
-    *,
-    as_json: bool,
-) -> None:
-    with progress() as report:
-        given, outputs = ask(predictor, question, dataset, split, progress=report, notify=warn)
-    if as_json:
-        print_json({"task": predictor.task.name, "input": given, "outputs": outputs})
-        return
-    if not outputs:
-        say("The model gave no answer that can be used.")
-    for output in outputs:
-        _show(predictor.task, output)
-
-
-def _show(task: Task, output: Mapping[str, Any]) -> None:
-    value, score = output["value"], output.get("score")
-    if "diff" in output:
-        # Spacing matters in a diff, so only what could steer the terminal is taken out.
-        typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", output["diff"]), nl=False)
-    elif task.kind == "classification":
-        sure = "" if score is None else f" (probability {math.exp(score):.2f})"
-        say(task.labels[bool(value)] + sure)
-    else:
-        say(f"{score:.2f} {value}" if task.kind == "ranking" and score is not None else str(value))

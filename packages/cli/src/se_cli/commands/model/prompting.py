@@ -4,37 +4,29 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
 
+from se_cli.commands.model import options
+from se_cli.commands.model.options import option
 from se_cli.commands.terminal import JsonFlag, print_json, warn
 from se_cli.errors import StudyError
 from se_cli.report.table import printable
 
 
 def prompt(
-    source: Annotated[
-        str | None,
-        typer.Argument(help="A file with one function or query, or - for standard input."),
-    ] = None,
-    data: Annotated[Path | None, Option(help="A dataset folder.")] = None,
-    split: Annotated[str, Option(help="The split of --data to use.")] = "test",
-    example: Annotated[
-        str | None, Option("--id", help="The example's id. Default: the first.")
-    ] = None,
-    task: Annotated[str | None, Option(help="Default: the dataset's.")] = None,
-    template: Annotated[Path | None, Option(help="A file with your own prompt.")] = None,
-    shots: Annotated[int, Option(help="Demonstrations from the train split.")] = 0,
-    similar_shots: Annotated[
-        bool, Option("--similar-shots", help="Take those most like the example.")
-    ] = False,
-    seed: Annotated[int, Option(help="Seeds the choice of demonstrations.")] = 0,
-    rerank: Annotated[int, Option(help="Search results to reorder.")] = 10,
-    retriever: Annotated[
-        str | None, Option(help="A local embedding model that finds them. Default: BM25.")
-    ] = None,
-    language: Annotated[str | None, Option(help="Default: the data's.")] = None,
-    line: Annotated[list[int] | None, Option(help="For SOURCE: a flawed line. Repeatable.")] = None,
-    cwe: Annotated[str | None, Option(help="For SOURCE: the weakness, such as CWE-119.")] = None,
+    source: options.Source = None,
+    data: Annotated[Path | None, option("A dataset folder.")] = None,
+    split: options.Split = "test",
+    example: Annotated[str | None, option("The example's id. Default: the first.", "--id")] = None,
+    task: Annotated[str | None, option("Default: the dataset's.")] = None,
+    template: options.Template = None,
+    shots: options.Shots = 0,
+    similar_shots: options.SimilarShots = False,
+    seed: Annotated[int, option("Seeds the choice of demonstrations.")] = 0,
+    rerank: options.Rerank = 10,
+    retriever: options.Retriever = None,
+    language: options.Language = None,
+    line: options.Lines = None,
+    cwe: options.Cwe = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the exact messages that a chat model would get for one example. Nothing is sent."""
