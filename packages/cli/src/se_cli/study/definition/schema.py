@@ -1,7 +1,6 @@
 """What a study file may say. docs/studies/files.md explains each key."""
 
-import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -15,17 +14,26 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    TypeAdapter,
-    ValidationInfo,
     model_validator,
 )
 
-import datasets_se
 import evalkit
-import models_se
-from se_cli.errors import StudyError
 from se_cli.pipeline import reading
-from se_cli.pipeline.systems.prompted import read_template
+from se_cli.study.definition.values import (
+    Change,
+    ChatOptions,
+    Decoding,
+    Embedder,
+    Location,
+    ModelOptions,
+    Names,
+    Prompted,
+    Prompting,
+    Training,
+    as_list,
+    distinct,
+    refuse_unknown,
+)
 from se_cli.tasks.task import NAME, Kind, Side
 
 FORMAT = 1
@@ -34,97 +42,7 @@ Language = Literal["c", "java", "python"]
 Preset = Literal["quick", "paper"]
 WantedDevice = Literal["auto", "cpu", "cuda"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
-
-
-def _refuse_unknown(given: Iterable[str], allowed: Iterable[str]) -> None:
-    allowed = sorted(allowed)
-    for key in given:
-        if key not in allowed:
-            raise ValueError(f"unknown key {key!r}; the keys here are {', '.join(allowed)}")
-
-
-def _some_fields_of(
-    settings: type, *, without: tuple[str, ...] = (), texts: tuple[str, ...] = (), **required: Any
-) -> Any:
-    """A check that a table holds valid fields of one of the libraries' settings classes.
-
-    The keys in `texts` are the study's own, and only have to be text.
-    """
-    allowed = {field.name for field in dataclasses.fields(settings)} - {*without, *required}
-
-    def check(table: dict[str, Any]) -> dict[str, Any]:
-        _refuse_unknown(table, {*allowed, *texts})
-        own = TypeAdapter(dict[str, str]).validate_python(
-            {k: table[k] for k in texts if k in table}
-        )
-        fields = {key: value for key, value in table.items() if key not in own}
-        try:
-            whole: Any = TypeAdapter(settings).validate_python(required | fields)
-        except (datasets_se.DataError, models_se.ModelError) as error:
-            raise ValueError(str(error)) from error
-        return {key: getattr(whole, key) for key in fields} | own
-
-    return AfterValidator(check)
-
-
-def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
-
-
-def _with_template_read(table: Any, info: ValidationInfo) -> Any:
-    if not isinstance(table, dict) or not isinstance(table.get("template"), str | Path):
-        return table
-    try:
-        text = read_template(_beside_the_study(Path(table["template"]), info))
-    except StudyError as error:
-        raise ValueError(str(error)) from error
-    return table | {"template": text}
-
-
-def _naming_a_model(entry: Any) -> Any:
-    """A name alone stands for a model on this machine."""
-    if isinstance(entry, dict) and "model" not in entry:
-        raise ValueError("give the model's name as model")
-    return {"model": entry} if isinstance(entry, str) else entry
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | Path) else value
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    for position, value in enumerate(values):
-        if value in values[:position]:
-            raise ValueError(f"{value!r} is listed twice")
-    return values
-
-
 TaskName = Annotated[str, Field(pattern=f"^{NAME}$")]
-Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
-Location = Annotated[Path, AfterValidator(_beside_the_study)]
-Training = Annotated[dict[str, Any], _some_fields_of(models_se.TrainSettings, without=("seed",))]
-Decoding = Annotated[dict[str, Any], _some_fields_of(models_se.DecodeSettings)]
-ModelOptions = Annotated[dict[str, Any], _some_fields_of(models_se.ModelSpec, name="model")]
-Change = Annotated[dict[str, Any], _some_fields_of(datasets_se.Transform)]
-_UNUSED: dict[str, Any] = {"endpoint": "http://unused", "model": "unused"}
-_NAMING = ("model", "endpoint", "name")
-_Asking = Annotated[dict[str, Any], BeforeValidator(_with_template_read)]
-_Chat = models_se.ChatSettings
-Prompting = Annotated[_Asking, _some_fields_of(_Chat, texts=("retriever",), **_UNUSED)]
-ChatOptions = Annotated[
-    _Asking, _some_fields_of(_Chat, without=("samples",), texts=("retriever",), **_UNUSED)
-]
-Prompted = Annotated[
-    _Asking,
-    BeforeValidator(_naming_a_model),
-    _some_fields_of(_Chat, texts=(*_NAMING, "retriever"), **_UNUSED),
-]
-Embedder = Annotated[
-    dict[str, Any],
-    BeforeValidator(_naming_a_model),
-    _some_fields_of(models_se.EmbeddingSettings, texts=_NAMING, **_UNUSED),
-]
 
 
 class _Table(BaseModel):
@@ -134,7 +52,7 @@ class _Table(BaseModel):
     @classmethod
     def _known_keys(cls, table: Any) -> Any:
         if isinstance(table, Mapping):
-            _refuse_unknown(table, (info.alias or name for name, info in cls.model_fields.items()))
+            refuse_unknown(table, (info.alias or name for name, info in cls.model_fields.items()))
         return table
 
 
@@ -230,9 +148,9 @@ class Predictions(_Table):
 
     name: str = Field(min_length=1)
     file: Annotated[
-        list[Location], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)
+        list[Location], BeforeValidator(as_list), AfterValidator(distinct), Field(min_length=1)
     ]
-    seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct)] = []
+    seeds: Annotated[list[NonNegativeInt], AfterValidator(distinct)] = []
     layout: PredictionsLayout = PredictionsLayout()
     condition: str | None = None
 
@@ -260,7 +178,7 @@ class OwnTask(_Table):
     kind: Kind
     metrics: Names = []
     prompt: str | None = None
-    code: Annotated[list[Side], BeforeValidator(_listed)] | None = None
+    code: Annotated[list[Side], BeforeValidator(as_list)] | None = None
     baselines: Names | None = None
 
 
@@ -312,13 +230,13 @@ class Layer(_Table):
     conditions: list[Condition] = []
     predictions: list[Predictions] = []
     systems: list[Added] = []
-    prompted: Annotated[list[Prompted], BeforeValidator(_listed)] = []
-    embedders: Annotated[list[Embedder], BeforeValidator(_listed)] = []
+    prompted: Annotated[list[Prompted], BeforeValidator(as_list)] = []
+    embedders: Annotated[list[Embedder], BeforeValidator(as_list)] = []
     prompting: Prompting = {}
     budget: NonNegativeFloat | None = None
     chat: Chat | None = None
 
-    seeds: Annotated[list[NonNegativeInt], AfterValidator(_distinct), Field(min_length=1)] = [42]
+    seeds: Annotated[list[NonNegativeInt], AfterValidator(distinct), Field(min_length=1)] = [42]
     folds: Annotated[int, Field(ge=3)] | None = None
     limit: PositiveInt | None = None
     test_limit: PositiveInt | None = None
@@ -346,6 +264,6 @@ class Layer(_Table):
 
 class StudyFile(Layer):
     format: Literal[1] = 1
-    task: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+    task: Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
     tasks: dict[TaskName, OwnTask] = {}
     preset: Preset | None = None

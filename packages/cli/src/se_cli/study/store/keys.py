@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from se_cli.files import value_hash
+from se_cli.plugins import offered
 
 # Raise the number of a dear stage (model, predictions, cost, verdicts) whenever a fix changes its
 # results. Later stages follow by themselves, and cheap ones follow their code.
@@ -70,7 +70,7 @@ def code_of(*modules: str, plugins: bool = False) -> str:
 def _plugins() -> list[tuple[str, ...]]:
     found = []
     for group in _PLUGIN_GROUPS:
-        for entry in metadata.entry_points(group=group):
+        for entry in offered(group).values():
             version = entry.dist.version if entry.dist else ""
             # A plugin that is being written changes without a new version.
             package = entry.module.partition(".")[0]
