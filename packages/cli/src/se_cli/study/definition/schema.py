@@ -93,7 +93,7 @@ class Recipe(_Table):
     training_examples: Location | None = None
     training_inputs: Location | None = None
     layout: ReferencesLayout = ReferencesLayout()
-    language: Language | None = None
+    language: str | None = None  # mining names the choices
     mutate: bool = False
     max_tokens: PositiveInt | None = None
     exclude: Names = []
@@ -123,7 +123,7 @@ class Recipe(_Table):
         if self.training_inputs and not self.training_examples:
             raise ValueError("training_inputs needs training_examples")
         if self.mine and not self.language:
-            raise ValueError("mine needs a language: c, java or python")
+            raise ValueError("mine needs a language, such as c, java or python")
         return self
 
 
