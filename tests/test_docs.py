@@ -1,9 +1,11 @@
 """The manual's examples run, and its links lead somewhere.
 
 Blocks marked `sh` or `python` are run in order, page by page. A block with `title="NAME"` is
-saved as that file. Blocks marked `bash` need downloads or minutes, and are not run.
+saved as that file. Blocks marked `bash` need downloads or minutes, and are not run. In a
+walk-through, a `text` block after an `sh` block is what that prints, with `...` for any text.
 """
 
+import doctest
 import os
 import re
 import shutil
@@ -42,23 +44,44 @@ def prose(page):
 WITH_EXAMPLES = [p for p in PAGES if any(kind in ("sh", "python") for kind, _, _ in blocks(p))]
 
 
+def run_in_shell(commands, last_folder):
+    """What a terminal would show. The folder in which the shell ends goes in `last_folder`."""
+    done = subprocess.run(
+        ["bash", "-ec", f'{commands}pwd > "$0"', last_folder],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == 0, f"{commands}\n{done.stdout}"
+    return done.stdout
+
+
+def is_shown_by(expected, printed):
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    return doctest.OutputChecker().check_output(expected, printed, flags)
+
+
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
-    if page.name == "running-tests.md" and NO_CONFINEMENT:
+    if page.name in ("running-tests.md", "repair.md") and NO_CONFINEMENT:
         pytest.skip(NO_CONFINEMENT)
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    is_walk_through = page.parent.name == "walkthroughs"
+    if not is_walk_through:
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    names = {"__name__": "example"}
+    names, printed, last_folder = {"__name__": "example"}, None, tmp_path / ".last-folder"
     for kind, title, text in blocks(page):
         if title:
             Path(title).parent.mkdir(parents=True, exist_ok=True)
             Path(title).write_text(text, encoding="utf-8")
         elif kind == "python":
             exec(compile(text, name_of(page), "exec"), names)
-        elif kind == "sh":
-            done = subprocess.run(["bash", "-ec", text], capture_output=True, text=True)
-            assert done.returncode == 0, f"{text}\n{done.stdout}\n{done.stderr}"
+        elif kind == "text" and is_walk_through and printed is not None:
+            assert is_shown_by(text, printed), printed
+        printed = run_in_shell(text, last_folder) if kind == "sh" and not title else None
+        if printed is not None and is_walk_through:
+            monkeypatch.chdir(last_folder.read_text().removesuffix("\n"))
 
 
 def anchors(page):
