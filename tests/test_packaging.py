@@ -2,6 +2,8 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
+from models_se.stack import REQUIREMENTS
+
 ROOT = Path(__file__).parents[1]
 MEMBERS = sorted(ROOT.glob("packages/*"))
 
@@ -14,6 +16,15 @@ def test_the_root_requires_what_its_members_do():
     required = {each for member in MEMBERS for each in settings(member)["project"]["dependencies"]}
     third_party = sorted(each for each in required if not each.startswith("t4se-"))
     assert settings(ROOT)["project"]["dependencies"] == third_party
+
+
+def test_the_light_install_is_the_root_without_the_model_stack():
+    root, light = settings(ROOT)["project"], settings(ROOT / "light")["project"]
+    stack = light["optional-dependencies"]["models"]
+    assert sorted(light["dependencies"] + stack) == root["dependencies"]
+    assert stack == sorted(REQUIREMENTS.values())
+    for field in ("version", "requires-python", "license", "scripts"):
+        assert light[field] == root[field]
 
 
 def test_the_roots_wheel_holds_five_typed_packages():

@@ -10,6 +10,7 @@ from models_se.prompting.accounting import Account, account_of
 from models_se.prompting.settings import ChatSettings, EmbeddingSettings
 from models_se.prompting.spending import BudgetReachedError, Demand, Prices, SpendingLimit
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
+from models_se.stack import has_stack, require_stack
 from models_se.storage.record import read_record
 from models_se.systems.fine_tuned import Profile, TrainedModel, load, predict, profile
 from models_se.systems.prompted import PromptedModel, chat
@@ -43,12 +44,14 @@ __all__ = [
     "chat",
     "choose_device",
     "describe",
+    "has_stack",
     "load",
     "measure",
     "predict",
     "profile",
     "read_record",
     "release_memory",
+    "require_stack",
     "short_names",
     "train",
     "training_steps",

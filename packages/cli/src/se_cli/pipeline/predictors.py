@@ -195,6 +195,8 @@ def predict_split(
     task = predictor.task
     if out.is_dir():
         raise StudyError(f"{out} is a folder. --out names a file, such as predictions.jsonl.")
+    if predictor.system.needs_torch:
+        models_se.require_stack()
     if not task.fits(dataset):
         notify(f"Warning: the model is for {task.name}, and the data for {dataset.task}.")
     pool = list(dataset.read(split))

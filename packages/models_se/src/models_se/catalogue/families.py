@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from models_se.errors import ModelError
+from models_se.stack import has_stack, install_command
 
 Architecture = Literal["encoder", "decoder", "encoder-decoder"]
 
@@ -50,6 +51,8 @@ def check(name: str, config: Mapping[str, Any]) -> None:
         return
     if not kind:
         raise ModelError(f"The config.json of {name} has no model_type. Add its family there.")
+    if not has_stack():
+        return  # nothing can run it, and whatever tries will say so
     from transformers import __version__
     from transformers.models.auto import modeling_auto
 
@@ -60,7 +63,8 @@ def check(name: str, config: Mapping[str, Any]) -> None:
         "encoder-decoder": modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
     }
     if kind not in known[wanted]:
+        upgrade = install_command("--upgrade", "transformers")
         raise ModelError(
             f"{name} is of the family {kind}, which transformers {__version__} does not have as a "
-            f"text {wanted}. If the family is new, run: pip install --upgrade transformers"
+            f"text {wanted}. If the family is new, run: {upgrade}"
         )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from models_se.errors import ModelError
+from models_se.stack import install_command, require_stack
 
 Wanted = Literal["auto", "cpu", "cuda"]
 
@@ -41,6 +42,7 @@ def choose_device(wanted: Wanted = "auto") -> Device:
     """The device that torch will really use. Asking takes none of a card's memory."""
     if wanted not in get_args(Wanted):
         raise ModelError(f"device is {wanted!r}, and must be auto, cpu or cuda.")
+    require_stack()  # all work on a model starts by choosing its device
     if wanted == "cpu":
         return _processor()
     import torch
@@ -151,10 +153,9 @@ def _remedy(card: _Card) -> str:
     fitting = [build for build, driver in builds if (card.driver or driver) >= driver]
     oldest, driver = min(builds, key=lambda pair: pair[1])
     first = "Install" if fitting else f"Update the NVIDIA driver to {driver} or later, and install"
-    return (
-        f"{first} a build that fits: pip install --force-reinstall torch "
-        f"--index-url https://download.pytorch.org/whl/{fitting[0] if fitting else oldest}"
-    )
+    index = f"https://download.pytorch.org/whl/{fitting[0] if fitting else oldest}"
+    command = install_command("--force-reinstall", "torch", "--index-url", index)
+    return f"{first} a build that fits: {command}"
 
 
 def _driver() -> int | None:

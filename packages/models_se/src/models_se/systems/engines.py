@@ -21,6 +21,7 @@ from models_se.prompting.spending import (
     estimated_tokens,
     paying,
 )
+from models_se.stack import has_stack
 
 if TYPE_CHECKING:
     from models_se.systems.local import LocalChat
@@ -42,6 +43,10 @@ Outcome = tuple[Draw, Reply | str]
 """A draw with its reply, or with the reason why it has none."""
 
 
+def _estimate(messages: Messages) -> int:
+    return sum(TOKENS_PER_MESSAGE + estimated_tokens(each["content"]) for each in messages)
+
+
 class Served:
     is_exact = False  # whether `input_tokens` counts as the model does
     revision = None
@@ -57,7 +62,7 @@ class Served:
         self.most_output_tokens = fields.get("max_completion_tokens") or fields["max_tokens"]
 
     def input_tokens(self, messages: Messages) -> int:
-        return sum(TOKENS_PER_MESSAGE + estimated_tokens(each["content"]) for each in messages)
+        return _estimate(messages)
 
     def stored(self, draw: Draw) -> Reply | None:
         # Release 0.1 named an entry by its request with any key in it.
@@ -129,9 +134,8 @@ class Served:
 
 
 class OnThisMachine:
-    is_exact = True
-
     def __init__(self, settings: ChatSettings, folder: Path | None) -> None:
+        self.is_exact = has_stack()  # a dry run goes on without the model's tokenizer
         self._settings, self._folder = settings, folder
         self.most_output_tokens = settings.max_tokens
         self._sampling = float(settings.temperature), settings.max_tokens
@@ -152,7 +156,7 @@ class OnThisMachine:
         return self._model.revision
 
     def input_tokens(self, messages: Messages) -> int:
-        return self._model.count_tokens(messages)
+        return self._model.count_tokens(messages) if self.is_exact else _estimate(messages)
 
     def stored(self, draw: Draw) -> Reply | None:
         entry = self._entry(draw)

@@ -67,6 +67,8 @@ def train(
         "about": json.loads(json.dumps(dict(about or {}))),
     }
     if not (out / RECORD).exists():
+        chosen_device = choose_device(device)
+
         from models_se.training import loop
 
         plan = TrainingPlan(
@@ -82,7 +84,7 @@ def train(
             progress=progress or no_progress,
             notify=notify or (lambda message: None),
             identity=identity,
-            device=choose_device(device),
+            device=chosen_device,
         )
         loop.run(plan)
     check_same(out, identity)

@@ -32,6 +32,7 @@ def embedding(
         revision=lambda: model.revision,
         checkpoint=None if settings.endpoint else settings.model,
         forecast=partial(_forecast, settings),
+        needs_torch=not settings.endpoint,
     )
 
 

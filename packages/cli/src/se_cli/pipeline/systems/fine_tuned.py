@@ -30,6 +30,7 @@ def fine_tuned(name: str, decoding: DecodeSettings, **loading: Any) -> System:
         candidates=decoding.beam,
         earlier=[each for each in earlier if each != identity],
         settings={"decoding": asdict(decoding)},
+        needs_torch=True,
     )
 
 

@@ -37,6 +37,7 @@ def prompted(
         revision=cache(partial(_revision, model, settings)),
         checkpoint=None if settings.endpoint else settings.model,
         forecast=lambda request: model_for(settings, request).forecast(request.examples),
+        needs_torch=any(each and not each.endpoint for each in (settings, settings.retriever)),
     )
 
 

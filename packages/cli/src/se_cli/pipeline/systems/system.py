@@ -68,3 +68,4 @@ class System:
     forecast: Callable[[Request], Demand] | None = None  # what a request would take, unasked
     checkpoint: str | None = None  # the name of a model that it runs untrained on this machine
     files: Sequence[Path] = ()  # of the user's, which nothing may write over
+    needs_torch: bool = False  # so that an install without it stops before any work is done

@@ -66,15 +66,15 @@ def measure_budget(
 ) -> Budget:
     """Get the data and the checkpoints, and time each kind of step. No model is stored."""
     store = store or Store.default()
+    device = models_se.choose_device(study.device)
+    if device.warning:
+        notify(f"Warning: {device.warning}")
     works, _ = bound_cells(study, plan(study), store, Compute(), progress)
     decodings = {
         work.predictions.key.id: (work.training, work.predictions, work.cell.trained.decoding)
         for work in works
         if work.training and work.cell.trained and not store.has(work.predictions.key)
     }
-    device = models_se.choose_device(study.device)
-    if device.warning:
-        notify(f"Warning: {device.warning}")
 
     paces: dict[str, Pace] = {}
 

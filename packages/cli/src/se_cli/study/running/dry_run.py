@@ -12,12 +12,10 @@ from se_cli.study.definition.recipes import Data, changes
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
 from se_cli.study.running.demands import CellDemand, demands
-from se_cli.study.running.preflight import sources_to_build
+from se_cli.study.running.preflight import Need, need_of, sources_to_build
 from se_cli.study.running.run import timing_hardware
-from se_cli.study.running.work import Work, bind
+from se_cli.study.running.work import bind
 from se_cli.study.store import Store
-
-Need = Literal["nothing", "timing", "predictions", "training"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def forecast(
     datasets = Datasets(store, build=False, mirrors=study.mirrors())
     machine = timing_hardware(study, compute or Compute())
     works = [bind(cell, datasets, models, machine) for cell in cells]
-    needs = [_need(cell, work, store) for cell, work in zip(cells, works, strict=True)]
+    needs = [need_of(cell, work, store) for cell, work in zip(cells, works, strict=True)]
 
     trainings: dict[str, str] = {}
     for cell, work, need in zip(cells, works, needs, strict=True):
@@ -77,14 +75,6 @@ def forecast(
     steps = [_steps(cell, datasets) for cell in cells]
     asked = demands(cells, works, datasets)
     return Forecast(cells, needs, len(trainings), list(dict.fromkeys(downloads)), steps, asked)
-
-
-def _need(cell: Cell, work: Work | None, store: Store) -> Need:
-    if work and store.has(work.predictions.key) and (not work.cost or store.has(work.cost.key)):
-        return "nothing"
-    if cell.trained and not (work and work.training and store.has(work.training.key)):
-        return "training"
-    return "timing" if work and store.has(work.predictions.key) else "predictions"
 
 
 def _steps(cell: Cell, datasets: Datasets) -> int | None:

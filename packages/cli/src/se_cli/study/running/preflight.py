@@ -1,6 +1,7 @@
 """Whether a study can get all that it needs, asked before it spends any time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 import datasets_se
 import models_se
@@ -8,6 +9,29 @@ from se_cli.errors import StudyError, StudyFailed
 from se_cli.study.definition.plan import Cell
 from se_cli.study.definition.recipes import Data
 from se_cli.study.running.data import Datasets
+from se_cli.study.running.work import Work, bind
+from se_cli.study.store import Store
+
+Need = Literal["nothing", "timing", "predictions", "training"]
+
+
+def need_of(cell: Cell, work: Work | None, store: Store) -> Need:
+    if work and store.has(work.predictions.key) and (not work.cost or store.has(work.cost.key)):
+        return "nothing"
+    if cell.trained and not (work and work.training and store.has(work.training.key)):
+        return "training"
+    return "timing" if work and store.has(work.predictions.key) else "predictions"
+
+
+def check_stack(cells: Sequence[Cell], datasets: Datasets, hardware: Mapping[str, Any]) -> None:
+    """Without torch, a study runs only if the store holds all that its models would make."""
+    if models_se.has_stack():
+        return
+    stored = Datasets(datasets.store, build=False, mirrors=datasets.mirrors)
+    for cell in (cell for cell in cells if cell.system.needs_torch):
+        models = {cell.model: models_se.describe(cell.model, offline=True)} if cell.trained else {}
+        if need_of(cell, bind(cell, stored, models, hardware), stored.store) != "nothing":
+            models_se.require_stack()
 
 
 def check_needs(cells: Sequence[Cell], datasets: Datasets) -> dict[str, models_se.ModelInfo]:

@@ -24,7 +24,7 @@ from se_cli.study.definition.plan import Cell, plan
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
 from se_cli.study.running.jobs import make_missing, run_tests
-from se_cli.study.running.preflight import check_needs
+from se_cli.study.running.preflight import check_needs, check_stack
 from se_cli.study.running.recording import Recorder
 from se_cli.study.running.references import REFERENCES, References, prepared
 from se_cli.study.running.verdicts import Judges, as_if_judged
@@ -82,8 +82,9 @@ def bound_cells(
 ) -> tuple[list[Work], dict[str, models_se.ModelInfo]]:
     """The cells with their data made, and what each model's name stands for."""
     datasets = Datasets(store, progress=progress, mirrors=study.mirrors())
-    models = check_needs(cells, datasets)
     machine = timing_hardware(study, compute)
+    check_stack(cells, datasets, machine)
+    models = check_needs(cells, datasets)
     return [work for cell in cells if (work := bind(cell, datasets, models, machine))], models
 
 
@@ -91,7 +92,8 @@ def timing_hardware(study: Study, compute: Compute) -> Mapping[str, Any]:
     """A cluster's nodes are known only by what is asked of them."""
     if compute.cluster:
         return {"cluster": compute.cluster, "device": study.device, **compute.cluster_options}
-    if gpus() and any(each.settings.profile for each in study.experiments):
+    is_timed = any(each.settings.profile for each in study.experiments)
+    if is_timed and gpus() and models_se.has_stack():
         return hardware(dataclasses.asdict(models_se.choose_device(study.device)))
     return hardware()
 

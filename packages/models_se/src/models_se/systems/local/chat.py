@@ -13,6 +13,7 @@ from models_se.catalogue.names import describe, files_of, settings_of
 from models_se.devices.choosing import Wanted, kind_with_warning
 from models_se.errors import ModelError
 from models_se.settings import Precision
+from models_se.stack import require_stack
 
 if TYPE_CHECKING:
     from models_se.networks.pretrained import Decoder
@@ -84,6 +85,7 @@ class LocalChat:
 
         A sample follows from its messages, settings and seed, and not from the other asks.
         """
+        require_stack()
         from models_se.systems.local import writing
         from models_se.systems.local.replies import Reply
 
@@ -132,6 +134,7 @@ class LocalChat:
 
     @cached_property
     def _tokenizer(self) -> Any:
+        require_stack()
         from models_se import backbones
 
         tokenizer = backbones.open_tokenizer(self._folder, self._trust_remote_code)

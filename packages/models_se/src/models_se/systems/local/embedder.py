@@ -12,6 +12,7 @@ from models_se.catalogue import hub
 from models_se.catalogue.names import describe, files_of, settings_of
 from models_se.devices.choosing import Wanted, kind_with_warning
 from models_se.errors import ModelError, ModelRunError
+from models_se.stack import require_stack
 from models_se.tasks import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class LocalEmbedder:
         self, texts: Sequence[str], *, as_queries: bool, progress: Progress | None = None
     ) -> "np.ndarray":
         """A row of float32 for each text. Equal texts get the very same one, so that they tie."""
+        require_stack()
         import numpy as np
 
         from models_se.devices.memory import is_out_of_memory
