@@ -46,6 +46,7 @@ def ask(
     notify: Callable[[str], None] = lambda message: None,
 ) -> tuple[str, Sequence[Row]]:
     """What the system was given, and its best answers. A search looks in the dataset's split."""
+    predictor.check_install()
     task = predictor.task
     pool = list(dataset.read(split)) if dataset and task.kind == "ranking" else []
     if task.kind == "ranking" and not pool:

@@ -30,6 +30,10 @@ class Predictor:
     seed: int = 0
     form: Form = field(default_factory=Form)  # how it wants its code
 
+    def check_install(self) -> None:
+        if self.system.needs_torch:
+            models_se.require_stack()
+
     def request(self, dataset: Dataset | None, **parts: Any) -> Request:
         learns = "training" in self.system.reads and dataset and "train" in dataset.splits
         return Request(
@@ -195,8 +199,7 @@ def predict_split(
     task = predictor.task
     if out.is_dir():
         raise StudyError(f"{out} is a folder. --out names a file, such as predictions.jsonl.")
-    if predictor.system.needs_torch:
-        models_se.require_stack()
+    predictor.check_install()
     if not task.fits(dataset):
         notify(f"Warning: the model is for {task.name}, and the data for {dataset.task}.")
     pool = list(dataset.read(split))
