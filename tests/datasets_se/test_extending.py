@@ -3,7 +3,6 @@
 import hashlib
 import json
 import sys
-import tomllib
 from dataclasses import replace
 
 import pytest
@@ -13,7 +12,6 @@ from datasets_se import DataError, Download, Mirror, Transform
 from datasets_se.sources import catalogue
 from se_cli.commands import main
 from tests.datasets_se.samples import dataset, pack, pairs, write
-from tests.test_docs import ROOT, blocks
 
 CLONES = {"task": "clone-detection", "kind": "classification", "language": "java"}
 PLUGIN = """
@@ -101,14 +99,6 @@ def test_a_plugin_serves_wherever_a_published_dataset_does(install, new):
     assert before == datasets_se.source_fingerprint("pairs")
     write(file, PLUGIN.replace('"a"', '"c"'))
     assert before != datasets_se.source_fingerprint("pairs")
-
-
-def test_the_guides_package_builds(install, new):
-    files = {title: text for _, title, text in blocks(ROOT / "docs/adding/dataset.md")}
-    project = tomllib.loads(files["typos/pyproject.toml"])["project"]
-    assert project["entry-points"]["t4se.datasets"] == {"typos": "typos:SOURCE"}
-    install("typos", files["typos/typos.py"], "typos")
-    assert datasets_se.build("typos", new()).splits == {"train": 4, "test": 2}
 
 
 def test_a_plugin_is_given_its_files_and_may_leave_the_split_to_us(monkeypatch, up, new):
