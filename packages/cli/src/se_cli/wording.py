@@ -1,8 +1,24 @@
 """Small parts of sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
-def listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str], word: str = "and") -> str:
     *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def few(items: Sequence[str], word: str = "and", most: int = 3) -> str:
+    """A list that stays short, such as "a, b and 5 more"."""
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return listed(items, word)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the names in a text alone."""
+    return text[:1].upper() + text[1:]

@@ -1,10 +1,13 @@
 """What commands print with. Results go to standard output; all else goes to standard error."""
 
 import json
+import shutil
 import sys
+import textwrap
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -12,11 +15,18 @@ import typer
 from se_cli.report.table import Table, shown
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+AllFlag = Annotated[
+    bool, typer.Option("--all", help="Print every table and detail, not only the answer.")
+]
 
 Progress = Callable[[str, int, int | None], None]
 """Called with what is being done, how much of it is done, and its total where that is known."""
 
-_SECONDS_BETWEEN_LOG_LINES = 10
+WIDTH = 100
+
+_SECONDS_TO_FIRST_LOG_LINE = 20.0
+_LOG_SPACING = 3
+_SECONDS_TO_STEPS = 1800
 _UNLIMITED_WIDTH = 10_000
 
 
@@ -40,27 +50,76 @@ def size_text(size_bytes: int) -> str:
     return decimal(size_bytes)
 
 
-def print_table(table: Table) -> None:
+def paragraph(text: str, bullet: str = "") -> None:
+    """Print a sentence. A terminal gets it wrapped between words; a log keeps it on one line."""
+    if not sys.stdout.isatty():
+        say(bullet + text)
+        return
+    lines = textwrap.wrap(
+        shown(text),
+        min(WIDTH, shutil.get_terminal_size().columns),
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+    typer.echo("\n".join(lines))
+
+
+def print_answer(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        paragraph(sentence, "- ")
+    say()
+
+
+def print_table(table: Table, *, compact: bool = False) -> None:
+    """A compact table fits `WIDTH` in a log too, where any other takes the room that it needs."""
     from rich import box
     from rich.console import Console
+    from rich.padding import Padding
     from rich.table import Table as Grid
     from rich.text import Text
 
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for i, column in enumerate(table.columns):
-        # Folding keeps every digit and letter where the default would cut them off.
-        justify_right = table.is_numeric(i)
-        grid.add_column(
-            Text(shown(column)), justify="right" if justify_right else "left", overflow="fold"
-        )
-    for row in table.rows:
-        grid.add_row(*(Text(shown(value)) for value in row))
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    console.print(Text(shown(table.title), style="bold"))
-    console.print(grid)
-    for note in table.notes:
-        say(note)
+    console.width = min(console.width, WIDTH) if compact else console.width
+    marked = {x for _, x in table.best if compact or table.is_numeric(x)}
+    texts = table.texts(shown, "{}*")
+    widths = [max((len(row[x]) for row in texts), default=0) for x in range(len(table.columns))]
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=compact)
+    for x, heading in enumerate(_fitted(table.columns, widths, console.width, 3 - compact)):
+        # Folding keeps every digit and letter where the default would cut them off.
+        is_numeric = table.is_numeric(x) or x in marked
+        grid.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
+
+    def cell(y: int, x: int) -> Text | Padding:
+        if (y, x) in table.best:
+            return Text(texts[y][x], style="bold")
+        # The room of a star keeps the digits of a column in line.
+        return Padding(Text(texts[y][x]), (0, 1, 0, 0)) if x in marked else Text(texts[y][x])
+
+    for y, row in enumerate(texts):
+        grid.add_row(*(cell(y, x) for x in range(len(row))))
+    with console.capture() as printed:
+        console.print(Text(shown(table.title), style="bold"))
+        console.print(grid)
+    for line in printed.get().splitlines():
+        typer.echo(line.rstrip())
+    for note in table.notes_with("*"):
+        paragraph(note)
     say()
+
+
+def _fitted(headings: Sequence[str], widths: Sequence[int], room: int, gap: int) -> list[str]:
+    """Break headings at spaces and hyphens, no more than it takes to leave the cells whole."""
+    for most in (_UNLIMITED_WIDTH, 20, 16, 13, 10, 8):
+        lines = [
+            textwrap.wrap(shown(heading), max(most, width), break_long_words=False) or [""]
+            for heading, width in zip(headings, widths, strict=True)
+        ]
+        needed = [max(width, *map(len, own)) for own, width in zip(lines, widths, strict=True)]
+        if sum(needed) + gap * (len(needed) - 1) <= room:
+            break
+    return ["\n".join(own) for own in lines]
 
 
 @contextmanager
@@ -94,12 +153,20 @@ def progress() -> Iterator[Progress]:
 
 
 def _log_lines() -> Progress:
-    last = time.monotonic()
+    """Ever rarer lines: five in the first hour, eight in a day and eleven in a month."""
+    start, due, outer = time.monotonic(), _SECONDS_TO_FIRST_LOG_LINE, ""
 
     def update(label: str, done: int, total: int | None) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
-            last = time.monotonic()
-            warn(f"{label}: {done}" + (f" of {total}" if total else ""))
+        nonlocal due, outer
+        text = f"{label}: {done:,}" + (f" of {total:,}" if total else "")
+        # A step within a loop is labelled with its subject, as in "codet5 on devign: Training".
+        if ": " not in label:
+            outer = text if total and done < total else ""
+        if (elapsed := time.monotonic() - start) >= due:
+            due = elapsed * _LOG_SPACING
+            # Where one model takes hours, only its steps show that work goes on.
+            is_slow = elapsed >= _SECONDS_TO_STEPS and outer not in ("", text)
+            step = f" ({text})" * is_slow
+            warn(f"[{timedelta(seconds=round(elapsed))}] {outer or text}{step}")
 
     return update

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from se_cli.outputs import Output
 
 Value = str | int | float | None
 Place = tuple[int, int]  # a row and a column of a table
+
+HIGHEST = "the highest score in each {}, whether or not its lead is significant"
 
 _IN_PLAIN_LATEX = re.compile(r"[ -~¡-·¹-ňŊ-žΑ-ΡΣ-Ωα-ω‐‒–—‘’“”„†‡•…‰′€™←-↕⇒⇔∀∃∈∑−∗∞∧∨∩∪≈≠≡≤≥⊂⊆]")
 _T1_ONLY = "«»„ÐÞðþĄąĐđĘęĮįŊŋŲų"
@@ -60,6 +62,13 @@ class Table:
     def notes_with(self, mark: str) -> list[str]:
         """The notes, after one that explains how this format marks the best values."""
         return [*[f"{mark} marks {self.marks}."] * bool(self.best), *self.notes]
+
+    def texts(self, text: Callable[[Value], str], bold: str) -> list[list[str]]:
+        """The rows in some format. `bold` has a {} for a best value."""
+        return [
+            [(bold if (y, x) in self.best else "{}").format(text(v)) for x, v in enumerate(row)]
+            for y, row in enumerate(self.rows)
+        ]
 
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str) for row in self.rows)
@@ -132,12 +141,14 @@ def markdown_text(value: Value) -> str:
 
 
 def to_markdown(table: Table) -> str:
-    def line(values: Iterable[Value]) -> str:
-        return "| " + " | ".join(map(markdown_text, values)) + " |"
+    def line(texts: Iterable[str]) -> str:
+        return "| " + " | ".join(texts) + " |"
 
     rule = "".join("|--:" if table.is_numeric(i) else "|---" for i in range(len(table.columns)))
-    grid = "\n".join([line(table.columns), rule + "|", *map(line, table.rows)])
-    parts = [f"### {markdown_text(table.title)}", grid, *map(markdown_text, table.notes)]
+    rows = map(line, table.texts(markdown_text, "**{}**"))
+    grid = "\n".join([line(map(markdown_text, table.columns)), rule + "|", *rows])
+    notes = map(markdown_text, table.notes_with("Bold"))
+    parts = [f"### {markdown_text(table.title)}", grid, *notes]
     return "\n\n".join(parts) + "\n"
 
 
@@ -162,17 +173,17 @@ def to_latex(table: Table) -> str:
     floats = [replace(table, rows=table.rows[:_ROWS_ON_A_PAGE])]
     for part, start in enumerate(range(_ROWS_ON_A_PAGE, len(table.rows), _ROWS_ON_A_PAGE), 2):
         rows = table.rows[start : start + _ROWS_ON_A_PAGE]
-        floats.append(
-            Table(f"{table.name}-{part}", f"{table.title}, continued", table.columns, rows)
-        )
+        best = frozenset((y - start, x) for y, x in table.best)
+        name, title = f"{table.name}-{part}", f"{table.title}, continued"
+        floats.append(replace(table, name=name, title=title, rows=rows, notes=(), best=best))
     return "\n".join(map(_latex_float, floats))
 
 
 def _latex_float(table: Table) -> str:
     """A wide table spans both columns. One that is still too wide shrinks, given graphicx."""
 
-    def line(values: Iterable[Value]) -> str:
-        return " & ".join(map(latex_text, values)) + r" \\"
+    def line(texts: Iterable[str]) -> str:
+        return " & ".join(texts) + r" \\"
 
     alignment = "".join("r" if table.is_numeric(i) else "l" for i in range(len(table.columns)))
     columns = zip(table.columns, *table.rows, strict=True)
@@ -185,13 +196,13 @@ def _latex_float(table: Table) -> str:
         rf"\label{{tab:{table.name}}}",
         rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        line(table.columns),
+        line(map(latex_text, table.columns)),
         r"\midrule",
-        *map(line, table.rows),
+        *map(line, table.texts(latex_text, r"\textbf{{{}}}")),
         r"\bottomrule",
         r"\end{tabular}}%",
         _SHRINK + r"\usebox0",
-        *(rf"\par{{\footnotesize {latex_text(note)}\par}}" for note in table.notes),
+        *(rf"\par{{\footnotesize {latex_text(note)}\par}}" for note in table.notes_with("Bold")),
         rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"

@@ -9,8 +9,7 @@ import typer
 
 from se_cli.commands.eval.executing import Unconfined, Wrapper
 from se_cli.commands.eval.study_options import SurveyOption
-from se_cli.commands.eval.study_printing import show_report
-from se_cli.commands.terminal import JsonFlag, print_json, progress, say, warn
+from se_cli.commands.terminal import AllFlag, JsonFlag, print_json, progress, say, warn
 from se_cli.report.table import printable
 
 app = typer.Typer()
@@ -37,9 +36,11 @@ def report(
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.terminal,
     out: Annotated[Path | None, typer.Option(help="Write every format to this folder.")] = None,
     survey: SurveyOption = None,
+    everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a bundle's tables and findings, or write them in other formats."""
+    """Print the answer of a study that wrote a bundle, or write its report in other formats."""
+    from se_cli.commands.eval.study_printing import point_to_the_rest, show_report
     from se_cli.report.study import documents
     from se_cli.report.study.folder import write_report
     from se_cli.report.study.literature import read_literature
@@ -56,9 +57,11 @@ def report(
     }
     page = write_report(built, out, notify=warn) if out else None
     if as_json or format is Format.terminal:
-        show_report(built, as_json)
+        show_report(built, as_json=as_json, everything=everything)
     else:
         typer.echo(printable(writers[format](built)), nl=False)
+    if format is Format.terminal and not (as_json or everything):
+        point_to_the_rest(is_written=bool(page))
     if page:
         warn(f"The report is {page}.")
 

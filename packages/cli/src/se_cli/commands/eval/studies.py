@@ -1,15 +1,15 @@
 """The `se eval` commands that run a study."""
 
 import dataclasses
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from se_cli.commands.eval import study_printing
 from se_cli.commands.eval.prompting_flags import REPAIR
 from se_cli.commands.eval.study_options import StudyOptions, assignments, with_study_options
-from se_cli.commands.terminal import progress, warn
+from se_cli.commands.terminal import progress, say, warn
 from se_cli.errors import StudyError
 
 app = typer.Typer()
@@ -75,7 +75,9 @@ def run(
     options: StudyOptions, file: Annotated[Path, typer.Argument(help="A study file, in TOML.")]
 ) -> None:
     """Run a study of your own."""
-    _run(file, f"se eval run {file.name}", options, options.overrides(), optional=False)
+    _run(
+        file, f"se eval run {shlex.quote(str(file))}", options, options.overrides(), optional=False
+    )
 
 
 def _run_built_in(
@@ -90,6 +92,8 @@ def _run(
     file: Path, command: str, options: StudyOptions, overrides: dict[str, Any], *, optional: bool
 ) -> None:
     from se_cli import study as studies
+    from se_cli.commands.eval.forecast_printing import show_forecast
+    from se_cli.commands.eval.study_printing import point_to_the_rest, show_report
     from se_cli.report.study.folder import write_report
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
@@ -118,7 +122,7 @@ def _run(
             with progress() as show_progress:
                 budget = studies.measure_budget(study, progress=show_progress, notify=warn)
         forecast = studies.forecast(study, compute=compute)
-        study_printing.show_forecast(study, forecast, budget, options.as_json)
+        show_forecast(study, forecast, budget, options.as_json)
         return
     plan(study)  # a mistake in the study should leave no store behind
     store = studies.Store.default(warn)
@@ -134,9 +138,13 @@ def _run(
     page = None
     if options.out:  # before printing, which a closed pipe would end
         page = write_report(report, options.out / "report", notify=warn)
-    study_printing.show_report(report, options.as_json)
+    show_report(report, as_json=options.as_json, everything=options.everything)
+    tell = warn if options.as_json else say
+    if not options.as_json and not options.everything:
+        point_to_the_rest(is_written=bool(page))
     if page:
-        warn(f"The report is {page}. Anyone can check it with: se eval verify {options.out}")
+        tell(f"Open {page} to follow each score to its examples.")
+        tell(f"Anyone can check the numbers with: se eval verify {shlex.quote(str(options.out))}")
     if outcome.failed:
         warn("Some cells failed. The same command again runs only those.")
         raise typer.Exit(1)

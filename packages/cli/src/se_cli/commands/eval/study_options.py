@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from se_cli.commands.eval.prompting_flags import with_prompting
-from se_cli.commands.terminal import JsonFlag
+from se_cli.commands.terminal import AllFlag, JsonFlag
 from se_cli.errors import StudyError
 
 SurveyOption = Annotated[
@@ -114,6 +114,7 @@ class StudyOptions:
         list[str] | None,
         Option(metavar="KEY=VALUE", help="A submitit parameter, such as gpus_per_node=1."),
     ] = None
+    everything: AllFlag = False
     as_json: JsonFlag = False
 
     def overrides(self, *, chat_on_a_sample: bool = False) -> dict[str, Any]:

@@ -1,149 +1,54 @@
-"""How a study's report and its dry run look in a terminal."""
+"""How a study's report looks in a terminal."""
 
-import dataclasses
-from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from se_cli.commands.terminal import print_json, print_table, say, size_text, warn
-from se_cli.report.table import Table, Value
+from se_cli.commands.terminal import paragraph, print_answer, print_json, print_table, say, warn
+from se_cli.report.study import records
+from se_cli.report.study.sections import FAILED, Report
+from se_cli.report.study.warnings import warnings_over_tasks
 
-if TYPE_CHECKING:
-    from se_cli.report.study.sections import Report
-    from se_cli.study.definition.loading import Study
-    from se_cli.study.running.budget import Budget
-    from se_cli.study.running.dry_run import Forecast
-
-_STATES = {
-    "nothing": "cached",
-    "timing": "to time",
-    "predictions": "to predict",
-    "training": "to train",
-}
+_MOST_FAILURES = 3
 
 
-def show_report(report: "Report", as_json: bool) -> None:
-    from se_cli.report.study import records
-
-    for section in report.sections:
-        for warning in section.warnings:
-            warn(f"Warning: {warning}")
+def show_report(report: Report, *, as_json: bool, everything: bool) -> None:
+    warnings = [warning for section in report.sections for warning in section.warnings]
+    if len(report.sections) > 1 and not (as_json or everything):
+        warnings = warnings_over_tasks([section.view for section in report.sections])
+    for warning in warnings:
+        warn(f"Warning: {warning}")
     if as_json:
         print_json(records.as_json(report))
         return
     say(report.title)
-    say()
-    for section in report.sections:
+    if len(report.sections) == 1:
+        print_answer(report.sections[0].answer)
+    else:
+        print_answer(f"{each.view.title}. {' '.join(each.answer)}" for each in report.sections)
+    print_table(report.summary, compact=True)
+    for section in report.sections if everything else ():
         for table in section.tables:
             print_table(table)
         if section.findings:
             say(f"{section.view.title}: findings")
-            for finding in section.findings:
-                say(f"- {finding}")
-            say()
+            print_answer(section.findings)
     if report.literature:
-        print_table(report.literature)
-    for notice in report.notices:
-        say(notice)
+        print_table(report.literature, compact=not everything)
+    _show_notices(report.notices, everything)
 
 
-def show_forecast(
-    study: "Study", forecast: "Forecast", budget: "Budget | None", as_json: bool
-) -> None:
-    from se_cli.report.replies import demand_fields, demand_table
-
-    asked = [
-        {"task": each.cell.task, "condition": each.cell.condition.name, "model": each.cell.model}
-        | (demand_fields(each.demand) if each.demand else {"requests": each.requests})
-        for each in forecast.demands
-    ]
-    cells = [
-        {
-            "task": cell.task,
-            "condition": cell.condition.name,
-            "model": cell.model,
-            "train": cell.train_name,
-            "test": cell.test.name,
-            "seed": cell.seed,
-            "fold": cell.fold,
-            "steps": steps,
-            "state": _STATES[need],
-            "settings": cell.settings(),
-        }
-        for cell, need, steps in zip(forecast.cells, forecast.needs, forecast.steps, strict=True)
-    ]
-    if as_json:
-        downloads = list(map(dataclasses.asdict, forecast.downloads))
-        plan = {"cells": cells, "comparisons": [], "trainings": forecast.trainings}
-        plan["requests"] = asked
-        if budget:
-            totals = ("hours", "peak_memory_bytes", "disk_bytes")
-            plan["budget"] = dataclasses.asdict(budget) | {t: getattr(budget, t) for t in totals}
-        print_json({"title": study.title, "preset": study.preset, **plan, "downloads": downloads})
-        return
-
-    columns = [
-        key for key in cells[0] if key != "settings" and any(c[key] is not None for c in cells)
-    ]
-    states = ", ".join(f"{n} {state}" for state, n in Counter(c["state"] for c in cells).items())
-    summary = f"{len(cells)} cells: {states}. Models to train: {forecast.trainings}."
-    rows = [[cell[key] for key in columns] for cell in cells]
-    headings = [key.capitalize() for key in columns]
-    print_table(Table("plan", f"{study.title}: plan", headings, rows, [summary]))  # type: ignore[arg-type]
-    if asked:
-        print_table(demand_table(("task", "condition", "model"), asked))
-    _show_downloads(forecast)
-    if budget:
-        _show_budget(budget)
+def point_to_the_rest(*, is_written: bool) -> None:
+    writing = "" if is_written else " --out DIR writes them, with a page to explore."
+    say(f"--all prints every table and test.{writing}")
 
 
-def _show_budget(budget: "Budget") -> None:
-    if not budget.expenses:
-        say("Nothing to measure: no model is left to train or decode.")
-        return
-    device = budget.device
-    notes = [
-        f"In all about {_hours(budget.hours)} on one {device.name}, "
-        f"{size_text(budget.peak_memory_bytes)} of its {size_text(device.memory_bytes)} of memory, "
-        f"and {size_text(budget.disk_bytes)} of the {size_text(budget.free_disk_bytes)} of free "
-        "disk.",
-        "Early stopping and short answers make a study quicker. Loading, saving and scoring are "
-        "not counted.",
-    ]
-    if budget.disk_bytes > budget.free_disk_bytes:
-        notes.append("The disk is too small. Set SE_HOME to a folder on a larger one.")
-    if device.warning:
-        notes.append(device.warning)
-    rows: list[list[Value]] = [
-        [
-            *(each.what, each.label, each.examples, each.steps, _hours(each.hours)),
-            *(size_text(each.peak_memory_bytes), size_text(each.kept_bytes)),
-        ]
-        for each in budget.expenses
-    ]
-    columns = ["To", "What", "Examples", "Steps", "Time", "Memory", "Disk"]
-    print_table(Table("budget", "Forecast from measured steps", columns, rows, notes))
-
-
-def _hours(hours: float) -> str:
-    return f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
-
-
-def _show_downloads(forecast: "Forecast") -> None:
-    if not forecast.downloads:
-        say("Nothing to download.")
-        return
-    sizes = [download.size_bytes for download in forecast.downloads]
-    total = size_text(sum(size or 0 for size in sizes))
-    bound = "at least" if None in sizes else "about"
-    print_table(
-        Table(
-            "downloads",
-            "To download",
-            ["Kind", "Name", "Size"],
-            [
-                [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
-                for each in forecast.downloads
-            ],
-            [f"In all {bound} {total}, less what is in a cache."],
-        )
-    )
+def _show_notices(notices: Sequence[str], everything: bool) -> None:
+    failures = [notice for notice in notices if notice.startswith(FAILED)]
+    hidden = [] if everything else failures[_MOST_FAILURES:]
+    for notice in notices:
+        if notice not in hidden:
+            text, run, command = notice.partition(" run: ")
+            paragraph(text + run)
+            if command:  # on a line of its own, to be copied
+                say(f"  {command}")
+    if hidden:
+        paragraph(f"Other cells failed for {len(hidden)} more reasons, which --all prints.")

@@ -27,11 +27,12 @@ def as_json(report: Report) -> dict[str, Any]:
         for cell, scores in zip(outcome.evidence.cells, outcome.results.scores, strict=True)
     ]
     views = [replace(section.view, is_for_people=False) for section in report.sections]
-    tables = [table for view in views for table in task_tables(view)]
+    tables = [table for view in views for table in task_tables(view, replies.spent_in(view))]
     tables += [report.literature] if report.literature else []
     return {
         "title": report.title,
         "preset": outcome.evidence.preset,
+        "answer": {section.view.task: list(section.answer) for section in report.sections},
         "notices": list(report.notices),
         "cells": [cell for cell in cells if cell["kind"] != "baseline"],
         "baselines": [cell for cell in cells if cell["kind"] == "baseline"],

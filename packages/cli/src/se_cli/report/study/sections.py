@@ -3,20 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from se_cli.pipeline.scoring import attributed
+from se_cli.report.claims import SIGNIFICANCE
+from se_cli.report.study.answer.caveats import on_leakage
+from se_cli.report.study.answer.sentences import answer
 from se_cli.report.study.literature import Literature, most_used_table
 from se_cli.report.study.tables import replies
 from se_cli.report.study.tables.comparisons import comparison_table
 from se_cli.report.study.tables.costs import cost_table
-from se_cli.report.study.tables.notes import data_notes
+from se_cli.report.study.tables.notes import (
+    data_notes,
+    fold_notes,
+    judged_notes,
+    leak_notes,
+    origin_notes,
+    seed_counts,
+)
 from se_cli.report.study.tables.scores import score_table
 from se_cli.report.study.tables.slices import slice_tables
+from se_cli.report.study.tables.summary import summary_table
 from se_cli.report.study.view import TaskView
+from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 from se_cli.study.analysis.findings import findings
-from se_cli.wording import listed
+from se_cli.wording import capitalized, listed
 
+FAILED = "Failed: "
+
+_MOST_SAMPLE_NOTES = 3
 _DEMONSTRATION = (
     "This is a demonstration: the quick preset trains briefly on little data, so these scores say "
     "nothing about published models. For a real study, run: {command}"
@@ -32,6 +46,7 @@ class Section:
     tables: Sequence[Table]
     findings: Sequence[str]
     warnings: Sequence[str]
+    cautions: Sequence[str]  # the notes of the summary that change how its numbers read
 
 
 @dataclass(frozen=True)
@@ -46,8 +61,22 @@ class Report:
         return self.outcome.evidence.title
 
     @property
+    def summary(self) -> Table:
+        """One table over all tasks. A note that holds for only some of them names those."""
+        tasks: dict[str, list[str]] = {}
+        for section in self.sections:
+            for note in section.cautions:
+                tasks.setdefault(note, []).append(section.view.task.replace("-", " "))
+        notes = [
+            note if len(own) == len(self.sections) else f"{capitalized(listed(own))}: {note}"
+            for note, own in tasks.items()
+        ]
+        return _summary([section.view for section in self.sections], notes)
+
+    @property
     def tables(self) -> list[Table]:
-        own = [table for section in self.sections for table in section.tables]
+        own = [table for section in self.sections for table in (section.summary, *section.tables)]
+        own += [self.summary] if len(self.sections) > 1 else []
         return [*own, self.literature] if self.literature else own
 
 
@@ -55,7 +84,7 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
     evidence, results = outcome.evidence, outcome.results
     # Stored sentences are not verified, so these are worded anew from the numbers.
     tests = [test.reworded() for test in results.comparisons]
-    worded = {"comparisons": tests, "findings": findings(results.rows, tests)}
+    worded = {"comparisons": tests, "findings": findings(results.rows, tests, evidence.cells)}
     outcome = replace(outcome, results=results.model_copy(update=worded))
     views = [TaskView(outcome, task) for task in dict.fromkeys(c.task for c in evidence.cells)]
     notices = []
@@ -75,13 +104,26 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
             f"The checkpoints came from {listed(hubs)} in the place of the Hub, and are not known "
             "to be the published ones."
         )
-    notices += [f"Failed: {cell.label}. {cell.error}" for cell in evidence.cells if cell.error]
+    notices += _failures(views)
     most_used = most_used_table(views, literature) if literature else None
     return Report(outcome, notices, list(map(_section, views)), most_used)
 
 
-def task_tables(view: TaskView) -> list[Table]:
-    spent = replies.spent_in(view)
+def _failures(views: Sequence[TaskView]) -> list[str]:
+    """Each reason once, after the cells that it stopped."""
+    labels: dict[str, list[str]] = {}
+    for view in views:
+        for cell in view.outcome.evidence.cells:
+            if cell.error and cell.task == view.task:
+                named = cell.model_copy(update={"condition": view.condition_name(cell.condition)})
+                labels.setdefault(cell.error, []).append(named.label)
+    return [
+        f"{FAILED}{first}{f' (and {len(more)} more)' * bool(more)}. {error}"
+        for error, (first, *more) in labels.items()
+    ]
+
+
+def task_tables(view: TaskView, spent: Sequence[replies.Spent]) -> list[Table]:
     scores, in_all = score_table(view), replies.note_on_all_samples(spent)
     others = [*slice_tables(view), cost_table(view), replies.token_table(view, spent)]
     others.append(comparison_table(view))
@@ -94,27 +136,32 @@ def task_tables(view: TaskView) -> list[Table]:
 
 
 def _section(view: TaskView) -> Section:
-    tables = task_tables(view)
-    cells = view.outcome.evidence.cells
-    warnings = [
-        (row.model, warning)
-        for row in view.rows
-        if not row.is_baseline
-        for warning in (*(w for place in row.cells for w in cells[place].warnings), *row.warnings)
-    ]
-    warnings += [
-        (name, note)
-        for row in view.rows
-        for name, data in cells[row.cells[0]].provenance.get("data", {}).items()
-        for note in data["notes"]
-    ]
-    found = [each.text for each in view.outcome.results.findings if each.task == view.task]
+    spent = replies.spent_in(view)
+    cautions = [*origin_notes(view), *judged_notes(view), *fold_notes(view)]
+    if len(view.conditions) > 1 or not on_leakage(view):
+        cautions += leak_notes(view)
+    if seeds := seed_counts(view):
+        cautions.append(f"Scores are means of {seeds} seeds.")
+    each = replies.notes_on_samples(view, spent)
+    cautions += each if len(each) <= _MOST_SAMPLE_NOTES else replies.note_on_all_samples(spent)
     return Section(
         view,
-        found,
-        tables[0],
+        answer(view),
+        _summary([view], cautions),
         list(data_notes(view)),
-        tables,
-        found,
-        attributed(warnings),
+        task_tables(view, spent),
+        [each.text for each in view.outcome.results.findings if each.task == view.task],
+        task_warnings(view),
+        cautions,
     )
+
+
+def _summary(views: Sequence[TaskView], cautions: Sequence[str]) -> Table:
+    is_tested = any(test.task == v.task for v in views for test in v.outcome.results.comparisons)
+    trained = [r for v in views for r in v.scored_models if v.cell(r).kind == "trained"]
+    notes = [SIGNIFICANCE] * is_tested
+    if is_tested and any(row.seeds == 1 for row in trained):
+        notes.append(
+            "Models were trained with one seed, so the tests leave out chance in training."
+        )
+    return summary_table(views, [*notes, *cautions])

@@ -1,13 +1,17 @@
 """One task of a study, as its tables, charts and sentences look at it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from se_cli.report.table import Source
 from se_cli.study import Outcome
-from se_cli.study.analysis.condition_names import condition_names
+from se_cli.study.analysis.condition_names import condition_names, typical_cells
 from se_cli.study.analysis.evidence import CellEvidence, Quote
-from se_cli.study.analysis.results import Measure, Row
+from se_cli.study.analysis.results import Measure, Row, Test
+
+# The titles of the built-in studies whose question is how scores differ between groups of examples.
+ABOUT_SLICES = ("Kind of weakness", "Length of the input")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,36 @@ class TaskView:
     @cached_property
     def scored_models(self) -> list[Row]:
         return [row for row in self.rows if row.measures and not row.is_baseline]
+
+    @cached_property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(row.model for row in self.rows if not row.is_baseline))
+
+    def models_in(self, condition: str) -> list[Row]:
+        return [row for row in self.scored_models if row.condition == condition]
+
+    def strongest_baseline(self, like: Row) -> Row | None:
+        """In the main metric, on a row's own examples."""
+        for test in self.tests("baselines"):
+            if test.is_main and test.rows[0] == self.place(like):
+                return self.outcome.results.rows[test.rows[1]]
+        references = self.cell(like).references
+        rivals = [r for r in self.rows if r.is_baseline and self.cell(r).references == references]
+        return max(
+            (r for r in rivals if r.measures), key=lambda r: self.main(r).value, default=None
+        )
+
+    def tests(self, question: str) -> list[Test]:
+        tests = self.outcome.results.comparisons
+        return [test for test in tests if test.task == self.task and test.question == question]
+
+    @property
+    def asked_slices(self) -> str | None:
+        """What the examples are grouped by, in a study that is about those groups."""
+        evidence = self.outcome.evidence
+        is_asked = evidence.title in ABOUT_SLICES and len(self.conditions) == 1
+        slices = evidence.slices.get(self.task)
+        return slices[0] if is_asked and slices and self.scored_models else None
 
     @cached_property
     def conditions(self) -> list[str]:
@@ -55,6 +89,11 @@ class TaskView:
     def main(self, row: Row) -> Measure:
         return row.measures[self.main_label]
 
+    def metric_of(self, rows: Sequence[Row]) -> str:
+        """The main metric's name for some rows: accuracy@5, where all gave 5 candidates."""
+        names = {self.main(row).metric for row in rows}
+        return names.pop() if len(names) == 1 else self.main_heading
+
     def place(self, row: Row) -> int:
         """A row's place among the rows of the whole study."""
         return self._places[row.cells[0]]
@@ -69,6 +108,13 @@ class TaskView:
     def condition_name(self, condition: str, *, short: bool = False) -> str:
         """Such as "trained on scipy, tested on numpy", or in short "scipy → numpy"."""
         return self._condition_names[short][condition] if self.is_for_people else condition
+
+    def is_by_roles(self, condition: str) -> bool:
+        """Whether a condition is no more than a choice of training and test data."""
+        return self._condition_names[False][condition] != condition
+
+    def typical_cell(self, condition: str) -> CellEvidence:
+        return typical_cells(map(self.cell, self.rows))[condition]
 
     def cell(self, row: Row) -> CellEvidence:
         return self.outcome.evidence.cells[row.cells[0]]

@@ -12,16 +12,21 @@ _BY_ROLES = re.compile(r".+ on [A-Z]")
 
 def condition_names(cells: Iterable[CellEvidence], *, short: bool = False) -> dict[str, str]:
     """For the cells of one task: "trained on X, tested on Y", or in short "X → Y"."""
-    telling: dict[str, CellEvidence] = {}
-    for cell in cells:
-        if cell.condition not in telling or cell.kind == "trained":
-            telling[cell.condition] = cell
-    names = {condition: _name(cell, short) for condition, cell in telling.items()}
+    names = {condition: _name(cell, short) for condition, cell in typical_cells(cells).items()}
     uses = Counter(names.values())
     return {
         condition: name if uses[name] == 1 or name == condition else f"{name} ({condition})"
         for condition, name in names.items()
     }
+
+
+def typical_cells(cells: Iterable[CellEvidence]) -> dict[str, CellEvidence]:
+    """For each condition a cell that names its data. Only a trained one names the training data."""
+    typical: dict[str, CellEvidence] = {}
+    for cell in cells:
+        if cell.condition not in typical or cell.kind == "trained":
+            typical[cell.condition] = cell
+    return typical
 
 
 def _name(cell: CellEvidence, short: bool) -> str:

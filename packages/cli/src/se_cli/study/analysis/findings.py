@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
+from se_cli.study.analysis.condition_names import condition_names
+from se_cli.study.analysis.evidence import CellEvidence
 from se_cli.study.analysis.results import Finding, Row, Test
 from se_cli.wording import listed
 
@@ -9,15 +11,22 @@ _AFTER_HOLM = " (lost only to Holm's correction)"
 _UNLIKE_WIDTHS = " They gave unlike numbers of candidates, which favours those with more."
 
 
-def findings(rows: Sequence[Row], tests: Sequence[Test]) -> list[Finding]:
+def findings(
+    rows: Sequence[Row], tests: Sequence[Test], cells: Sequence[CellEvidence]
+) -> list[Finding]:
     found = []
     for task in dict.fromkeys(row.task for row in rows):
+        names = condition_names(cell for cell in cells if cell.task == task)
+        named = [
+            row.model_copy(update={"condition": names[row.condition]}) if row.task == task else row
+            for row in rows
+        ]
         own = [test for test in tests if test.task == task]
         texts = [
-            *_on_conditions(rows, own),
-            *_on_models(rows, own),
-            *_on_baselines(rows, own),
-            *_on_leaks([row for row in rows if row.task == task]),
+            *_on_conditions(named, own),
+            *_on_models(named, own),
+            *_on_baselines(named, own),
+            *_on_leaks([row for row in named if row.task == task]),
         ]
         found += [Finding(task=task, text=text) for text in texts]
     return found

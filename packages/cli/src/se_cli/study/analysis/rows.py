@@ -51,7 +51,7 @@ def analyse(
         scores=[scorer.cell_scores.get(place, {}) for place in range(len(evidence.cells))],
         rows=rows,
         comparisons=comparisons,
-        findings=findings(rows, comparisons),
+        findings=findings(rows, comparisons, evidence.cells),
         examples=disagreements(scored, evidence),
         example_scores=[each.example_scores for each in scored],
     )

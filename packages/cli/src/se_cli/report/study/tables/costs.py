@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from se_cli.report.study.tables.notes import quote_notes
 from se_cli.report.study.view import TaskView
 from se_cli.report.table import Cell, Table, Traced, table_of
+from se_cli.study.analysis.evidence import Quote
 from se_cli.study.analysis.results import Row
 from se_cli.study.published import COSTS
 
@@ -43,9 +44,13 @@ def costs(view: TaskView) -> Iterator[MeanCost]:
             )
 
 
+def quoted_costs(view: TaskView, cost: MeanCost) -> list[Quote | None]:
+    return [view.quote(cost.row, metric) for metric in COSTS]
+
+
 def cost_table(view: TaskView) -> Table:
     measured = list(costs(view))
-    quotes = [[view.quote(cost.row, metric) for metric in COSTS] for cost in measured]
+    quotes = [quoted_costs(view, cost) for cost in measured]
     given = [quote for pair in quotes for quote in pair if quote]
     columns = [
         view.main_heading,

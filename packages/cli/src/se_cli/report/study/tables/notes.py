@@ -1,11 +1,14 @@
-"""What stands under a study's tables: where its data and its quoted numbers came from."""
+"""What stands under a study's tables: what a reader must know of its data and numbers."""
 
 from collections.abc import Iterator, Sequence
 
+from se_cli.pipeline.scoring import AT_BEAM
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.evidence import Quote
 from se_cli.tasks.registry import BUILT_IN
-from se_cli.wording import listed
+from se_cli.wording import few, listed
+
+NO_BASELINE = "No trivial baseline is shown: they need the inputs or training examples."
 
 
 def data_notes(view: TaskView) -> Iterator[str]:
@@ -26,6 +29,12 @@ def data_notes(view: TaskView) -> Iterator[str]:
     cells = [view.outcome.evidence.cells[place] for row in view.rows for place in row.cells]
     if devices := dict.fromkeys(device["name"] for cell in cells for device in cell.devices):
         yield f"The models ran on {listed(devices)}."
+    yield from origin_notes(view)
+
+
+def origin_notes(view: TaskView) -> Iterator[str]:
+    """Where the data is other than a reader would assume."""
+    cells = [view.outcome.evidence.cells[place] for row in view.rows for place in row.cells]
     if mirrored := dict.fromkeys(name for cell in cells for name in cell.unverified_data):
         yield f"From a mirror, and not known to be the published data: {listed(mirrored)}."
     if any(view.cell(row).synthetic for row in view.rows):
@@ -36,6 +45,40 @@ def data_notes(view: TaskView) -> Iterator[str]:
     if applied := dict.fromkeys(c.condition for c in cells if c.settings.get("whole_functions")):
         names = listed(view.condition_name(each, short=True) for each in applied)
         yield f"Edits are applied and whole functions compared in: {names}."
+
+
+def judged_notes(view: TaskView) -> list[str]:
+    judged = {(m.n, row.n): None for row in view.rows for m in row.measures.values() if m.n}
+    return [f"Test results are out of {n:,} judged bugs, of {total:,}." for n, total in judged]
+
+
+def seed_counts(view: TaskView) -> str:
+    """Such as "3 or 5". It is empty where every system has one seed."""
+    return " or ".join(map(str, sorted({row.seeds for row in view.rows if row.measures} - {1})))
+
+
+def pooling_notes(view: TaskView) -> Iterator[str]:
+    for label in (label for label, heading in view.metrics.items() if heading.endswith(AT_BEAM)):
+        widths = {row.model: row.measures[label].metric for row in view.scored_models}
+        if len(set(widths.values())) > 1:
+            own = listed(f"{metric} for {model}" for model, metric in widths.items())
+            yield f"The systems gave unlike numbers of candidates: {label} is {own}."
+    yield from fold_notes(view)
+
+
+def fold_notes(view: TaskView) -> Iterator[str]:
+    if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
+        yield f"Predictions are pooled over {folds} folds."
+
+
+def leak_notes(view: TaskView) -> Iterator[str]:
+    leaks = {
+        f"{row.leaked:,} of {row.n:,} in {view.cell(row).test}": None
+        for row in view.rows
+        if row.leaked
+    }
+    if leaks:
+        yield f"Test examples that also occur in training data: {few(list(leaks))}."
 
 
 def quote_notes(quotes: Sequence[Quote]) -> list[str]:

@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 
-from se_cli.pipeline.scoring import AT_BEAM
-from se_cli.report.study.tables.notes import data_notes, quote_notes
+from se_cli.report.study.tables.notes import (
+    NO_BASELINE,
+    data_notes,
+    judged_notes,
+    pooling_notes,
+    quote_notes,
+    seed_counts,
+)
 from se_cli.report.study.view import TaskView
-from se_cli.report.table import Cell, Source, Table, Traced, is_best, table_of
+from se_cli.report.table import HIGHEST, Cell, Source, Table, Traced, is_best, table_of
 from se_cli.study.analysis.results import Interval, Row
 from se_cli.study.published import COSTS
-from se_cli.wording import listed
 
 
 def with_interval(value: float, interval: Interval, spread: float | None = None) -> str:
@@ -29,21 +34,11 @@ def score_table(view: TaskView) -> Table:
             columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
 
     notes = [*data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
-    judged = {(m.n, row.n): None for row in measured for m in row.measures.values() if m.n}
-    notes += [f"Test results are out of {n:,} judged bugs, of {total:,}." for n, total in judged]
-    if not any(row.is_baseline for row in view.rows):
-        notes.append("No trivial baseline is shown: they need the inputs or training examples.")
-    if seeds := sorted({row.seeds for row in measured} - {1}):
+    notes += [*judged_notes(view), *[NO_BASELINE] * (not any(r.is_baseline for r in view.rows))]
+    if seeds := seed_counts(view):
         covered = ", which the intervals cover too" * (view.outcome.evidence.method > 1)
-        counts = " or ".join(map(str, seeds))
-        notes.append(f"Scores are means of {counts} seeds ± their standard deviation{covered}.")
-    for label in (label for label, heading in view.metrics.items() if heading.endswith(AT_BEAM)):
-        widths = {row.model: row.measures[label].metric for row in view.scored_models}
-        if len(set(widths.values())) > 1:
-            own = listed(f"{metric} for {model}" for model, metric in widths.items())
-            notes.append(f"The systems gave unlike numbers of candidates: {label} is {own}.")
-    if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
-        notes.append(f"Predictions are pooled over {folds} folds.")
+        notes.append(f"Scores are means of {seeds} seeds ± their standard deviation{covered}.")
+    notes += pooling_notes(view)
     if f"Clean {view.main_heading}" in columns:
         notes.append("Clean leaves out the test examples that also occur in training data.")
     notes += quote_notes(
@@ -54,7 +49,7 @@ def score_table(view: TaskView) -> Table:
         for row, *values in zip(view.rows, *columns.values(), strict=True)
     ]
     title = f"{view.title}: scores"
-    marks = "the highest score on each test set, whether or not its lead is significant"
+    marks = HIGHEST.format("column, on each test set")
     headings = [*view.leading(), *columns]
     return table_of(f"{view.task}-scores", title, headings, rows, notes, marks=marks)
 

@@ -1,0 +1,137 @@
+"""What may be said of systems on the same examples. No sentence says more than the tests show."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from se_cli.wording import few, listed
+
+SIGNIFICANCE = '"Significantly" means p < 0.05 in a paired test, after Holm\'s correction.'
+
+_MOST_NAMES = 3
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The scores of some systems in one metric, and the corrected tests between them."""
+
+    metric: str
+    scores: Mapping[str, float]
+    winners: Mapping[frozenset[str], str | None]  # of each pair that was tested
+
+    @property
+    def leaders(self) -> list[str]:
+        """Scores that are shown alike count as a tie."""
+        top = round(max(self.scores.values()), 2)
+        return [name for name, score in self.scores.items() if round(score, 2) == top]
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether one system significantly beats every other."""
+        first = self.leaders[0]
+        others = self.scores.keys() - {first}
+        return all(self.winners.get(frozenset((first, other))) == first for other in others)
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """The corrected tests of some systems against one trivial baseline."""
+
+    baseline: str
+    score: float
+    systems: int  # how many there are, tested or not
+    ahead: Sequence[str]  # significantly
+    behind: Sequence[str]
+    unclear: Sequence[str]
+
+    @property
+    def named(self) -> str:
+        return f'"{self.baseline}" ({self.score:.2f})'
+
+    @property
+    def is_cleared(self) -> bool:
+        return len(self.ahead) == self.systems
+
+    @property
+    def win(self) -> str:
+        return f"{self.named} significantly beats {some_of(self.behind, self.systems)}"
+
+
+def some_of(names: Sequence[str], total: int, noun: str = "systems", word: str = "and") -> str:
+    """Names where they are few, and else their count. With "or", any one of them is meant."""
+    if len(names) == total > 2:
+        return f"{'all' if word == 'and' else 'any of the'} {total} {noun}"
+    if len(names) <= _MOST_NAMES:
+        return listed(names, word)
+    return f"{len(names)} of the {total} {noun}"
+
+
+def points(differences: Iterable[float]) -> str:
+    """The size of some differences, such as "2.16 to 3.03"."""
+    sizes = sorted(map(abs, differences))
+    ends = (f"{size:.2f}" if size >= 0.005 else f"{size:.1g}" for size in (sizes[0], sizes[-1]))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def on_the_lead(contest: Contest) -> str:
+    """Which system scores highest, and over which others its lead is evidence."""
+    leaders, metric = contest.leaders, contest.metric
+    top = f"{contest.scores[leaders[0]]:.2f}"
+    others = sorted(contest.scores.keys() - set(leaders), key=lambda n: (-contest.scores[n], n))
+    if not others:
+        names = some_of(leaders, len(leaders))
+        verb = {1: "scores", 2: "both score"}.get(len(leaders), "score")
+        return f"{names} {verb} {top} in {metric}."
+
+    found: dict[str, list[str]] = {"beaten": [], "unclear": [], "winning": [], "untested": []}
+    for other in others:
+        pairs = [frozenset((leader, other)) for leader in leaders]
+        winners = [contest.winners[pair] for pair in pairs if pair in contest.winners]
+        if other in winners:  # as where the two were judged on unlike examples
+            found["winning"].append(other)
+        elif not winners:
+            found["untested"].append(other)
+        elif not any(winners):
+            found["unclear"].append(other)
+        elif all(winners) and len(winners) == len(leaders):
+            found["beaten"].append(other)
+
+    def named(kind: str, word: str = "and") -> str:
+        return some_of(found[kind], len(others), "other systems", word)
+
+    has, it, beats, was = ("has", "it", "beats", "was")
+    if len(leaders) > 1:
+        has, it, beats, was = ("share", "they", "beat", "were")
+    text = f"{few(leaders)} {has} the highest {metric} ({top})"
+    if found["beaten"]:
+        text += f" and significantly {beats} {named('beaten')}"
+    doubts = []
+    if found["unclear"]:
+        doubts.append(f"there is no evidence that {it} {beats} {named('unclear', 'or')}")
+    if found["winning"]:
+        doubts.append(f"on shared examples the test favours {named('winning')}")
+    if found["untested"]:
+        doubts.append(f"{it} {was} not tested against {named('untested', 'or')}")
+    return f"{text}, but {listed(doubts)}." if doubts else f"{text}."
+
+
+def on_a_baseline(challenge: Challenge) -> str:
+    """Whether the strongest trivial baseline wins."""
+    total, strongest = challenge.systems, f"the strongest trivial baseline, {challenge.named}"
+    ahead = challenge.ahead and some_of(challenge.ahead, total)
+    beat = "significantly beat" + "s" * (len(challenge.ahead) == 1)
+    if challenge.behind:
+        return f"A trivial baseline wins: {challenge.win}" + (
+            f", though {ahead} {beat} it." if ahead else "."
+        )
+    if challenge.is_cleared:
+        return f"No trivial baseline wins: {ahead} {beat} the strongest, {challenge.named}."
+    if not challenge.unclear:
+        return f"Of those tested against {strongest}, {ahead} {beat} it."
+    unclear = some_of(challenge.unclear, total, word="or")
+    verb = (
+        "beat"
+        if len(challenge.unclear) > _MOST_NAMES and total > len(challenge.unclear)
+        else "beats"
+    )
+    text = f"There is no evidence that {unclear} {verb} {strongest}"
+    return f"{text}, though {ahead} {beat} it." if ahead else f"{text}."

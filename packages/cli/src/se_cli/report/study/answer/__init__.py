@@ -1,0 +1,1 @@
+"""The few sentences with which a study answers, for one task."""

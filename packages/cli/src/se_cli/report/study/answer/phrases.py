@@ -1,0 +1,76 @@
+"""A study's conditions in the words that a person would use."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from se_cli.report.study.view import TaskView
+from se_cli.wording import few
+
+Move = tuple[str, str]
+"""From the condition that another is held against, to that other."""
+
+# By the title of each built-in study, which its old bundles have too. A name that is left out
+# reads well as it is.
+SPOKEN: dict[str, dict[str, str]] = {
+    "Abstraction of names": {},
+    "Amount of training data": {"100%": "all of the training data"},
+    "Beam width": {},
+    "Context around the flawed lines": {
+        "whole function": "the whole function as input",
+        "flawed lines only": "only the flawed lines",
+    },
+    "Location and CWE tags": {
+        "no location": "no location tags",
+        "no CWE": "no CWE tag",
+        "neither": "neither tag",
+    },
+    "Pre-training": {
+        "pre-trained": "pre-trained weights",
+        "denoising first": "a first stage of denoising",
+    },
+    "Representation of the code": {
+        "tag": "the tag format",
+        "diff": "the diff format",
+        "prompt": "the prompt format",
+    },
+    "Subword and word tokens": {"subwords": "subword tokens", "words": "word tokens"},
+    "Transfer from bug fixing": {
+        "vulnerabilities only": "training on vulnerabilities only",
+        "bug fixes only": "training on bug fixes only",
+        "bug fixes, then vulnerabilities": "training on bug fixes and then vulnerabilities",
+    },
+}
+
+
+def setting(view: TaskView, condition: str) -> str:
+    """Such as "on scipy", "with word tokens" or "when trained on numpy, tested on scipy"."""
+    test = view.typical_cell(condition).test
+    if len(view.conditions) == 1 or condition == test:
+        return f"on {test}"
+    if view.is_by_roles(condition):
+        return f"when {view.condition_name(condition)}"
+    return f"with {_spoken(view, condition)}"
+
+
+def moving(view: TaskView, moves: Sequence[Move], word: str) -> str:
+    """The subject of a sentence about some changes of condition. `word` is "each" or "any"."""
+    if all(view.is_by_roles(condition) for move in moves for condition in move):
+        return few([_retraining(view, move) for move in moves], "or")
+    starts, ends = ([_spoken(view, move[side]) for move in moves] for side in (0, 1))
+    if len(set(starts)) == 1:
+        return f"going from {starts[0]} to {few(ends, 'or', 5)}"
+    if all(before[1] == after[0] for before, after in pairwise(moves)):
+        return f"{word} step from {starts[0]} to {ends[-1]}"
+    return "going " + few([f"from {a} to {b}" for a, b in zip(starts, ends, strict=True)], "or")
+
+
+def _retraining(view: TaskView, move: Move) -> str:
+    before, after = map(view.typical_cell, move)
+    return f"training on {after.train} instead of {before.train} (tested on {after.test})"
+
+
+def _spoken(view: TaskView, condition: str) -> str:
+    spoken = SPOKEN.get(view.outcome.evidence.title)
+    if spoken is None:
+        return f'"{view.condition_name(condition)}"'
+    return spoken.get(condition, condition)

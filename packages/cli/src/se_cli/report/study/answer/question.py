@@ -1,0 +1,102 @@
+"""What a study's own question came to: its conditions, its slices, or its time and memory."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from se_cli.report.claims import points, some_of
+from se_cli.report.study.answer.phrases import Move, moving, setting
+from se_cli.report.study.tables.costs import costs
+from se_cli.report.study.tables.slices import shown_groups, slice_title
+from se_cli.report.study.view import TaskView
+from se_cli.study.analysis.results import Test
+from se_cli.wording import capitalized, counted, few, listed
+
+_DIRECTIONS = {"a": "raises", "b": "lowers"}
+_MOST_CHANGES = 2
+
+
+def on_conditions(view: TaskView) -> Iterator[str]:
+    """At most two sentences: what changes the score, and what is not shown to."""
+    rows, metric = view.outcome.results.rows, view.main_heading
+    moves: dict[Move, list[Test]] = {}
+    for test in view.tests("conditions"):
+        if test.is_main:
+            after, before = (rows[place].condition for place in test.rows)
+            moves.setdefault((before, after), []).append(test)
+    changes = {move: tests for move, tests in moves.items() if any(t.winner for t in tests)}
+    if len(changes) > _MOST_CHANGES:
+        yield " ".join(_in_sum(view, changes))
+    elif changes:
+        yield " ".join(_in_full(view, move, tests) for move, tests in changes.items())
+    if unclear := [move for move in moves if move not in changes]:
+        tested = [{rows[test.rows[0]].model for test in moves[move]} for move in unclear]
+        is_whole = all(len(names) == len(view.systems) for names in tested)
+        whom = "" if is_whole else ", for the systems that ran both ways"
+        cause = moving(view, unclear, "any")
+        yield f"There is no evidence that {metric} is changed by {cause}{whom}."
+
+
+def _in_full(view: TaskView, move: Move, tests: Sequence[Test]) -> str:
+    clauses: list[str] = []
+    for winner, verb in _DIRECTIONS.items():
+        if own := [test for test in tests if test.winner == winner]:
+            names = [view.outcome.results.rows[test.rows[0]].model for test in own]
+            clauses.append(
+                f"{verb} {'it' if clauses else view.main_heading} for "
+                f"{some_of(names, len(view.systems))} (by {points(t.difference for t in own)})"
+            )
+    return f"{capitalized(moving(view, [move], 'each'))} significantly {listed(clauses)}."
+
+
+def _in_sum(view: TaskView, changes: Mapping[Move, Sequence[Test]]) -> Iterator[str]:
+    for winner, verb in _DIRECTIONS.items():
+        won = {move: [t for t in tests if t.winner == winner] for move, tests in changes.items()}
+        if won := {move: tests for move, tests in won.items() if tests}:
+            is_all = all(len(tests) == len(view.systems) for tests in won.values())
+            whom = some_of(view.systems, len(view.systems)) if is_all else "at least one system"
+            size = points(test.difference for tests in won.values() for test in tests)
+            subject = capitalized(moving(view, list(won), "each"))
+            yield f"{subject} significantly {verb} {view.main_heading} for {whom} (by {size})."
+
+
+def on_slices(view: TaskView) -> Iterator[str]:
+    if not (by := view.asked_slices):
+        return
+    row = max(view.scored_models, key=lambda row: view.main(row).value)
+    parts, groups = row.slices[by], len(shown_groups(row, by))
+    shown = sorted(parts[:groups], key=lambda part: part.value)
+    opening = f"By {slice_title(by)}"
+    among = f"{groups} {'largest ' * (groups < len(parts))}groups"
+    if groups < 2:
+        yield f"{opening}, the examples do not fall into different groups."
+    elif round(shown[0].value, 2) == round(shown[-1].value, 2):
+        yield f"{opening}, {row.model} scores {shown[0].value:.2f} in each of the {among}."
+    else:
+        low, high = (
+            f'{part.value:.2f} on "{part.name}" ({counted(part.n, "example")})'
+            for part in (shown[0], shown[-1])
+        )
+        yield (
+            f"{opening}, {row.model} scores from {low} to {high} over the {among}. "
+            "Differences between groups were not tested."
+        )
+
+
+def on_costs(view: TaskView) -> Iterator[str]:
+    """Only the first condition, since times on unlike data do not compare the models."""
+    if not (measured := list(costs(view))):
+        return
+    condition = measured[0].row.condition
+    own = [cost for cost in measured if cost.row.condition == condition]
+    opening = "As measured" + f" {setting(view, condition)}" * (len(view.conditions) > 1)
+    times = {cost.row.model: round(cost.milliseconds, 2) for cost in own}
+    sizes = {cost.row.model: round(cost.megabytes) for cost in own}
+    time, size = min(times.values()), min(sizes.values())
+    if len(own) == 1:
+        yield f"{opening}, {own[0].row.model} takes {time:.2f} ms per example and {size:,} MB."
+        return
+    fastest = few([name for name in times if times[name] == time])
+    smallest = few([name for name in sizes if sizes[name] == size])
+    yield (
+        f"{opening}, {fastest} took the least time ({time:.2f} ms per example) and "
+        f"{smallest + ' ' if smallest != fastest else ''}the least memory ({size:,} MB)."
+    )

@@ -1,0 +1,140 @@
+"""Which of a task's systems is best, and whether a trivial baseline wins."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from se_cli.report.claims import Challenge, Contest, on_a_baseline, on_the_lead
+from se_cli.report.study.answer.phrases import setting
+from se_cli.report.study.tables.notes import NO_BASELINE
+from se_cli.report.study.view import TaskView
+from se_cli.study.analysis.results import Row
+from se_cli.wording import capitalized, counted, few, listed
+
+_MOST_CONTESTS = 2
+
+
+def on_systems(view: TaskView) -> list[str]:
+    """Systems are compared only in the conditions that are not held against another."""
+    scored = [condition for condition in view.conditions if view.models_in(condition)]
+    leading = [c for c in scored if not view.typical_cell(c).against] or scored[:1]
+    contests = {condition: _contest(view, view.models_in(condition)) for condition in leading}
+    if len(contests) <= _MOST_CONTESTS:
+        return [f"{capitalized(setting(view, c))}, {on_the_lead(x)}" for c, x in contests.items()]
+    if len({row.model for row in view.scored_models}) == 1:
+        low, *_, high = sorted(score for x in contests.values() for score in x.scores.values())
+        return [
+            f"Over {len(contests)} conditions, {view.scored_models[0].model} scores from "
+            f"{low:.2f} to {high:.2f} in {view.main_heading}."
+        ]
+    rivalled = [each for each in contests.values() if len(each.scores) > 1]
+    led = Counter(each.leaders[0] for each in rivalled if len(each.leaders) == 1)
+    opening = f"Of the {counted(len(rivalled), 'condition')} in which systems are compared"
+    if not led:
+        return [f"{opening}, none has a single highest {view.main_heading}."]
+    leaders = few([f"to {name} in {n}" for name, n in led.most_common()])
+    decided = sum(each.is_decided for each in rivalled)
+    return [
+        f"{opening}, the highest {view.main_heading} goes {leaders}. The leader significantly "
+        f"beats every other system in {decided or 'none'} of them."
+    ]
+
+
+def _contest(view: TaskView, models: Sequence[Row]) -> Contest:
+    names = {view.place(row): row.model for row in models}
+    winners = {
+        frozenset(names[place] for place in test.rows): (
+            names[test.rows[test.winner == "b"]] if test.winner else None
+        )
+        for test in view.tests("models")
+        if test.is_main and test.rows[0] in names
+    }
+    scores = {row.model: view.main(row).value for row in models}
+    return Contest(view.metric_of(models), scores, winners)
+
+
+def on_baselines(view: TaskView) -> str:
+    if not any(row.is_baseline for row in view.rows):
+        return NO_BASELINE
+    challenges = _challenges(view, view.main_label)
+    if not challenges:
+        return "No system was tested against a trivial baseline."
+    if len(challenges) > 1:
+        text = _over_conditions(view, challenges)
+    else:
+        [(condition, challenge)] = challenges
+        text = on_a_baseline(challenge)
+        if len(view.conditions) > 1:
+            text = f"{capitalized(setting(view, condition))}, {text[0].lower()}{text[1:]}"
+    if any(challenge.behind for _, challenge in challenges):
+        return text
+    for label, heading in view.metrics.items():
+        for condition, challenge in _challenges(view, label):
+            if challenge.behind:
+                where = f" {setting(view, condition)}" * (len(view.conditions) > 1)
+                won = f"But in {heading}{where}, {challenge.win}."
+                return f"In {view.main_heading}, {text[0].lower()}{text[1:]} {won}"
+    return text
+
+
+def _over_conditions(view: TaskView, challenges: Sequence[tuple[str, Challenge]]) -> str:
+    by_condition: dict[str, list[Challenge]] = {}
+    for condition, challenge in challenges:
+        by_condition.setdefault(condition, []).append(challenge)
+    kinds = Counter(map(_kind, by_condition.values()))
+    tested = " tested" * (len(by_condition) < len(view.conditions))
+    said = {
+        "won": "a baseline significantly beats a system in {}",
+        "all": "every system significantly beats the strongest baseline in {}",
+        "some": "only some systems significantly beat the strongest baseline in {}",
+        "none": "no system significantly beats the strongest baseline in {}",
+    }
+    opening, other = "", ""
+    if kinds["won"]:
+        condition, worst = max(challenges, key=lambda each: len(each[1].behind))
+        opening = f"A trivial baseline wins {setting(view, condition)}: {worst.win}. "
+        kinds, other = kinds - Counter(won=1), "other "
+    if not kinds:
+        return opening.strip()
+    conditions = f"{other}{counted(kinds.total(), 'condition')}{tested}"
+    if len(kinds) == 1:
+        place = f"{'each of ' * (kinds.total() > 1)}the {conditions}"
+        return opening + capitalized(said[next(iter(kinds))].format(place)) + "."
+    first, *rest = (text.format(kinds[kind]) for kind, text in said.items() if kinds[kind])
+    if not kinds["won"]:
+        rest = [clause.replace("the strongest baseline", "it") for clause in rest]
+    return f"{opening}Of the {conditions}, {listed([first, *rest])}."
+
+
+def _kind(challenges: Sequence[Challenge]) -> str:
+    if any(each.behind for each in challenges):
+        return "won"
+    ahead = sum(len(each.ahead) for each in challenges)
+    return "all" if ahead == challenges[0].systems else "some" if ahead else "none"
+
+
+def _challenges(view: TaskView, label: str) -> list[tuple[str, Challenge]]:
+    """For each condition, its systems against the baseline that is strongest in one metric."""
+    rows = view.outcome.results.rows
+    sides: dict[tuple[str, int], dict[str | None, list[str]]] = {}
+    for test in view.tests("baselines"):
+        model = rows[test.rows[0]]
+        is_main = label == view.main_label
+        if test.is_main == is_main and (
+            is_main or test.metric in (label, model.measures[label].metric)
+        ):
+            own = sides.setdefault((model.condition, test.rows[1]), {"a": [], "b": [], None: []})
+            own[test.winner].append(model.model)
+    return [
+        (
+            condition,
+            Challenge(
+                rows[baseline].model,
+                rows[baseline].measures[label].value,
+                len(view.models_in(condition)),
+                ahead=own["a"],
+                behind=own["b"],
+                unclear=own[None],
+            ),
+        )
+        for (condition, baseline), own in sides.items()
+    ]

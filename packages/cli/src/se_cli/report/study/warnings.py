@@ -1,0 +1,66 @@
+"""The warnings of a study's cells, each kind once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from se_cli.pipeline.scoring import attributed
+from se_cli.report.study.view import TaskView
+from se_cli.wording import few
+
+_PART = re.compile(r"(?<![\d,])(?<!to )(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
+
+
+def task_warnings(view: TaskView) -> list[str]:
+    return _worded(_named(view))
+
+
+def warnings_over_tasks(views: Sequence[TaskView]) -> list[str]:
+    """Each kind once, after its tasks. Systems are named where it concerns only some."""
+    warnings = []
+    for view in views:
+        own = _named(view)
+        for _, warning in own:
+            names = list(dict.fromkeys(n for n, other in own if _kind(other) == _kind(warning)))
+            whom = "" if set(view.systems) <= set(names) else f" ({few(names)})"
+            warnings.append((view.task + whom, warning))
+    return _worded(warnings)
+
+
+def _named(view: TaskView) -> list[tuple[str, str]]:
+    """Each warning after the system or the dataset that it concerns."""
+    cells = view.outcome.evidence.cells
+    warnings = [
+        (row.model, warning)
+        for row in view.rows
+        if not row.is_baseline
+        for warning in (*(w for place in row.cells for w in cells[place].warnings), *row.warnings)
+    ]
+    return warnings + [
+        (name, note)
+        for row in view.rows
+        for name, data in view.cell(row).provenance.get("data", {}).items()
+        for note in data["notes"]
+    ]
+
+
+def _worded(warnings: Sequence[tuple[str, str]]) -> list[str]:
+    """Counts out of unlike totals become shares, since a range out of a range tells nothing."""
+    totals = defaultdict(set)
+    for _, warning in warnings:
+        if found := _PART.search(warning):
+            totals[_kind(warning)].add(found[2])
+    return attributed(
+        (name, _PART.sub(_share, warning, count=1) if len(totals[_kind(warning)]) > 1 else warning)
+        for name, warning in warnings
+    )
+
+
+def _kind(warning: str) -> str:
+    return re.sub(r"'[^']*'|[\d,]+", "", warning)
+
+
+def _share(found: re.Match[str]) -> str:
+    part, total = (int(number.replace(",", "")) for number in found.groups())
+    share = 100 * part / total
+    return f"{share:.{0 if 1 <= share <= 99 or part == total else 2}f}% of the "
