@@ -44,7 +44,7 @@ def test_generalization_scores_15_cells_and_a_rerun_trains_nothing(
     planned = study("generalization", "--task", "summarization", "--dry-run")
     assert {cell["state"] for cell in planned["cells"]} == {"cached"}
     printed = se("eval", "generalization", *small_quick).out
-    assert "(baseline)" in printed
+    assert "Baseline" in printed and " on B" not in printed
     assert "This is a demonstration" in printed
     assert "se eval generalization --task summarization --preset paper" in printed
     # A new metric only rescores.

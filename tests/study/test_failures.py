@@ -100,7 +100,7 @@ def test_a_failed_cell_is_a_hole_and_the_rerun_does_only_that(
     monkeypatch.setattr(models_se, "train", first_fails)
     holed = se("eval", "run", study_file, "--jobs", 1, "--out", tmp_path / "out")
     assert holed.status == 1
-    assert ["tiny-decoder", "failed"] in [line.split() for line in holed.out.splitlines()]
+    assert ["tiny-decoder", "failed"] in [line.split()[:2] for line in holed.out.splitlines()]
     assert "fell off the bus" in holed.out
     assert se("eval", "verify", tmp_path / "out").status == 0
     assert rerun(study_file) == unbroken

@@ -91,10 +91,10 @@ def test_a_tables_forms_agree():
 @pytest.mark.parametrize(
     ("form", "expected"),
     [
-        ("terminal", "75.00 ["),
-        ("markdown", r"| strong | 75.00 \["),
+        ("terminal", " 75.00* "),
+        ("markdown", r"| strong | **75.00** |"),
         ("csv", "strong,outside,,fixes,40,10,1,exact-match,75.0,"),
-        ("latex", r"strong & 75.00 ["),
+        ("latex", r"strong & \textbf{75.00} &"),
         ("html", "<td>strong</td><td>75.00 ["),
     ],
 )
@@ -104,7 +104,14 @@ def test_report_prints_each_format(se, bundle, form, expected):
 
 def test_text_with_no_form_in_the_encoding_is_escaped(outside_study, tmp_path):
     write_rows(tmp_path / "test.jsonl", [fix(n) | {"meta": {"cwe": "é\ud800"}} for n in range(40)])
-    command = [Path(sys.executable).with_name("se"), "eval", "run", outside_study, "--out", "out"]
+    command = [
+        Path(sys.executable).with_name("se"),
+        "eval",
+        "run",
+        outside_study,
+        "--all",
+        "--out=out",
+    ]
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run(command, cwd=tmp_path, env=ascii_only, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

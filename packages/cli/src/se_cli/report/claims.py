@@ -98,19 +98,19 @@ def on_the_lead(contest: Contest) -> str:
     def named(kind: str, word: str = "and") -> str:
         return some_of(found[kind], len(others), "other systems", word)
 
-    has, it, beats, was = ("has", "it", "beats", "was")
+    has, it_is, beats = "has", "it is", "beats"
     if len(leaders) > 1:
-        has, it, beats, was = ("share", "they", "beat", "were")
+        has, it_is, beats = "share", "they are", "beat"
     text = f"{few(leaders)} {has} the highest {metric} ({top})"
     if found["beaten"]:
         text += f" and significantly {beats} {named('beaten')}"
     doubts = []
     if found["unclear"]:
-        doubts.append(f"there is no evidence that {it} {beats} {named('unclear', 'or')}")
+        doubts.append(f"there is no evidence that {it_is} better than {named('unclear', 'or')}")
     if found["winning"]:
         doubts.append(f"on shared examples the test favours {named('winning')}")
     if found["untested"]:
-        doubts.append(f"{it} {was} not tested against {named('untested', 'or')}")
+        doubts.append(f"{it_is} not tested against {named('untested', 'or')}")
     return f"{text}, but {listed(doubts)}." if doubts else f"{text}."
 
 
@@ -128,10 +128,7 @@ def on_a_baseline(challenge: Challenge) -> str:
     if not challenge.unclear:
         return f"Of those tested against {strongest}, {ahead} {beat} it."
     unclear = some_of(challenge.unclear, total, word="or")
-    verb = (
-        "beat"
-        if len(challenge.unclear) > _MOST_NAMES and total > len(challenge.unclear)
-        else "beats"
-    )
-    text = f"There is no evidence that {unclear} {verb} {strongest}"
+    is_plural = _MOST_NAMES < len(challenge.unclear) < total
+    verb = "are" if is_plural else "is"
+    text = f"There is no evidence that {unclear} {verb} better than {strongest}"
     return f"{text}, though {ahead} {beat} it." if ahead else f"{text}."
