@@ -16,7 +16,7 @@ RUNNERS = ("script", "pytest", "junit", "main", "commands")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Bug:
-    """docs/scoring/running-tests.md explains the fields."""
+    """docs/scoring/own-project.md explains the fields."""
 
     id: str
     buggy: str

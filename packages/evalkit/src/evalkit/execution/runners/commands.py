@@ -42,7 +42,7 @@ _KILLED = 137
 
 @dataclass(frozen=True, kw_only=True)
 class _Project:
-    """`meta.tests.project`. docs/scoring/running-tests.md explains the fields."""
+    """`meta.tests.project`. docs/scoring/own-project.md explains the fields."""
 
     folder: str
     test: Sequence[str]
