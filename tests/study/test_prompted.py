@@ -10,7 +10,7 @@ import datasets_se
 from models_se.systems import endpoint
 from tests.models_se.chat_server import ChatServer, Response, completion, embeddings, failure
 from tests.models_se.datasets import write_dataset
-from tests.study.conftest import read_rows
+from tests.study.conftest import read_rows, write_rows
 
 NUMBERS = range(6)
 FLAWED = "CWE-20 int f{0} ( int a ) {{ <S2SV_StartBug> return a / {0} ; <S2SV_EndBug> }}"
@@ -200,3 +200,20 @@ def test_a_wrong_call_is_refused_before_any_request(se, server, flags, message):
     Path("bad.txt").write_text("{{ cod }}")
     done = perform(se, server, *flags.split())
     assert done.status == 2 and message in done.err and not server.requests
+
+
+def test_a_flag_overrides_what_the_file_says_of_one_model(se, server):
+    rows = [{"id": str(n), "input": "int f ( ) ;", "target": "int g ( ) ;"} for n in range(3)]
+    write_rows(Path("bugs.jsonl"), rows)
+    Path("study.toml").write_text(
+        'task = "bug-fixing"\ndata = "bugs"\nlanguage = "c"\n'
+        'datasets.bugs.references = "bugs.jsonl"\n'
+        f'[[prompted]]\nmodel = "m"\nendpoint = "{server.url}"\nsamples = 3\nmax_tokens = 7\n'
+    )
+
+    def settings(*flags):
+        [cell] = se("eval", "run", "study.toml", "--dry-run", "--json", *flags).json["cells"]
+        return cell["settings"]["samples"], cell["settings"]["max_tokens"]
+
+    assert settings() == (3, 7)
+    assert settings("--samples", 1) == (1, 7)

@@ -114,7 +114,9 @@ def load_study(
     experiments = []
     for each in (each for each in file.task if task in (None, each)):
         layers = [layer for source in sources for layer in _applying(source, {each, preset})]
-        experiments.append(Experiment(_task(each, file, path), _merge(layers), layers, data_folder))
+        settings = _merge(layers)
+        settings = _over_prompted(settings, _merge(list(_applying(sources[-1], {each, preset}))))
+        experiments.append(Experiment(_task(each, file, path), settings, layers, data_folder))
     for key in ("budget", "device", "mirrors", "test"):
         if len({getattr(each.settings, key) for each in experiments}) > 1:
             raise StudyError(f"{path}: {key} holds for the whole study, and not for one task.")
@@ -198,3 +200,12 @@ def _merge(layers: Sequence[Layer]) -> Layer:
             value = getattr(layer, key)
             values[key] = values.get(key, {}) | value if key in _MERGED_BY_KEY else value
     return Layer.model_construct(**values)
+
+
+def _over_prompted(settings: Layer, flags: Layer) -> Layer:
+    """A flag such as --samples also beats what the file says of one model."""
+    if flags.prompted or not flags.prompting:
+        return settings
+    return settings.model_copy(
+        update={"prompted": [entry | flags.prompting for entry in settings.prompted]}
+    )
