@@ -55,6 +55,12 @@ def test_a_limit_carries_over_to_scoring_and_the_input_is_never_replaced(se):
     assert se("eval", "score", "j.jsonl", *SCORE, "--metric", "plausible@1").json["n"] == 1
 
 
+def test_a_file_that_stops_early_is_not_scored_as_if_limited(se):
+    Path("two.jsonl").write_text("".join(Path("candidates.jsonl").read_text().splitlines(True)[:2]))
+    assert se("eval", "execute", "two.jsonl", *BUGS, "--out", "j.jsonl").status == 0
+    assert se("eval", "score", "j.jsonl", *SCORE, "--metric", "plausible@1").status == 2
+
+
 def test_released_verdicts_are_scored_or_checked(se):
     wrong, right = "def is_leap(y): return True", "from calendar import isleap as is_leap"
     Path("t.csv").write_text(f"bug,patch,ok\nis-leap,{wrong},yes\nis-leap,{right},yes\n")

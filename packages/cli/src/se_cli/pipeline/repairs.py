@@ -29,6 +29,8 @@ class Repairs:
     file: Path
     test: Answered
     predictions: Sequence[Row]
+    # Whether a --limit chose these bugs. A file that merely stops early must not pass for that.
+    is_limited: bool = False
 
     def check_out(self, out: Path) -> None:
         names = [out.name, stored.manifest_path(out).name]
@@ -38,7 +40,8 @@ class Repairs:
         """Write the same predictions with more on them, so that scoring finds their references."""
         first = {example["id"] for example in self.test.pool[: len(rows)]}
         is_start = len(rows) < len(self.test.pool) and first == {row["id"] for row in rows}
-        settings = {"split": self.test.file.stem, "limit": len(rows) if is_start else None}
+        limit = len(rows) if is_start and self.is_limited else None
+        settings = {"split": self.test.file.stem, "limit": limit}
         source = {"file": self.file.name, "sha256": file_hash(self.file)}
         manifest = {"format": stored.FORMAT, "settings": settings, "from": source, **how}
         kind = f"predictions {out.name}"
@@ -78,7 +81,8 @@ def read_repairs(
     kept = {example["id"] for example in examples[:limit]}
     chosen = [row for id, row in rows.items() if id in kept]
     prepared = prepare_predictions(task, examples[:limit], chosen, language=test.language)
-    return Repairs(file, test, prepared)
+    is_limited = len(prepared) in (limit, len(test.examples))
+    return Repairs(file, test, prepared, is_limited)
 
 
 def _read(file: Path, examples: Sequence[Row], layout: Layout) -> Sequence[Row]:
