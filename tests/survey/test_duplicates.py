@@ -1,7 +1,7 @@
 import pytest
 
 import survey
-from survey.reading import merging
+from survey import merging
 from survey.reading.records import Record
 
 REPAIR, SEARCH = "Fixing small bugs with CodeT5", "Searching for code with CodeBERT"

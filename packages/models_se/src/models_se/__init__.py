@@ -7,6 +7,7 @@ from models_se.catalogue.names import ModelInfo, describe, short_names
 from models_se.devices.choosing import Device, choose_device, release_memory
 from models_se.errors import ModelError
 from models_se.prompting.accounting import Account, account_of
+from models_se.prompting.secrets import without_secrets
 from models_se.prompting.settings import ChatSettings, EmbeddingSettings
 from models_se.prompting.spending import BudgetReachedError, Demand, Prices, SpendingLimit
 from models_se.settings import DecodeSettings, ModelSpec, TrainSettings
@@ -55,4 +56,5 @@ __all__ = [
     "short_names",
     "train",
     "training_steps",
+    "without_secrets",
 ]

@@ -13,13 +13,13 @@ from survey.labelling.keywords import read_keywords
 from survey.labelling.proposing import with_one_spelling
 from survey.labelling.screening import Labels, Screener
 from survey.labelling.taxonomy import load_taxonomy
+from survey.merging import Group, Pdf, merge
 from survey.papers import Paper, Progress, Skipped, StrPath, Survey
 from survey.reading.discovery import discover
 from survey.reading.document import Document, from_abstract
 from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, Extracted, extract
 from survey.reading.imprint import doi_of, place_of
-from survey.reading.merging import Group, Pdf, merge
 from survey.reading.records import Record, title_key
 from survey.reading.venues import (
     Place,

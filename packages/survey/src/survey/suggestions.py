@@ -12,12 +12,12 @@ from survey.labelling.hits import Finder
 from survey.labelling.keywords import select
 from survey.labelling.matching import Matcher, fold
 from survey.labelling.taxonomy import Name, load_taxonomy
+from survey.merging import merge
 from survey.papers import Progress, StrPath
 from survey.reading.discovery import discover
 from survey.reading.document import Document, from_abstract
 from survey.reading.exports import read_export
 from survey.reading.extraction import TIME_LIMIT, extract
-from survey.reading.merging import merge
 from survey.reading.records import Record
 
 _FEWEST_HITS = 3

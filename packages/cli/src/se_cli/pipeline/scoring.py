@@ -18,7 +18,6 @@ Interval = tuple[float, float]
 
 AT_BEAM = "@beam"
 
-_LANGUAGES = ("c", "java", "python")
 _MARKED = ("true", "1", "1.0", "yes")
 _WITHOUT_INPUTS = {
     "target": "The references or the training examples have no inputs, so an example counts as "
@@ -126,7 +125,7 @@ class Scoring:
 
 def language_of(asked: str | None, of_data: str | None) -> str | None:
     """A dataset may say "mixed" or "unknown", which no metric can read."""
-    return asked or (of_data if of_data in _LANGUAGES else None)
+    return asked or (of_data if of_data in evalkit.LANGUAGES else None)
 
 
 def metric_at(metric: str, candidates: int) -> str:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from evalkit.execution.bugs import Bug, bug_of
 from evalkit.execution.confinement import confinement_for
-from evalkit.execution.outcomes import LONGEST_MESSAGE, UNJUDGED, Outcome
+from evalkit.execution.outcomes import LONGEST_MESSAGE, Outcome
 from evalkit.execution.runners.base import Context, Runner, Toolchain
 from evalkit.execution.runners.commands import Commands
 from evalkit.execution.runners.java import Java
 from evalkit.execution.runners.python import Python
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.records import Row
+from evalkit.verdicts import UNJUDGED
 
 _TOOLCHAINS: Mapping[str, Callable[[Context, Sequence[Bug]], Toolchain]] = {
     "script": Python,

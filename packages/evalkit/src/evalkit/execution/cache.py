@@ -5,7 +5,8 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalkit.execution.outcomes import VERDICTS, Outcome
+from evalkit.execution.outcomes import Outcome
+from evalkit.verdicts import VERDICTS
 
 
 @dataclass(frozen=True)

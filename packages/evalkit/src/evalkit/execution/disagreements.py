@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalkit.execution.outcomes import FAILS, TIMEOUT, UNJUDGED
 from evalkit.records import Row
+from evalkit.verdicts import FAILS, TIMEOUT, UNJUDGED
 
 # Whether a wrong program throws or hangs first depends on the machine.
 _ALIKE = {TIMEOUT: FAILS, "wrong": FAILS}

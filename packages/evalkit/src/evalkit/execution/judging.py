@@ -14,18 +14,11 @@ from evalkit.execution.bench import Bench, bench_for
 from evalkit.execution.bugs import Bug, bug_of, digest
 from evalkit.execution.cache import Cache
 from evalkit.execution.disagreements import Disagreement, compared
-from evalkit.execution.outcomes import (
-    FAILS,
-    PLAUSIBLE,
-    RELEASED,
-    UNCOMPILABLE,
-    UNJUDGED,
-    VERDICTS,
-    Outcome,
-)
+from evalkit.execution.outcomes import Outcome
 from evalkit.execution.placing import essence, placed
 from evalkit.execution.settings import ExecutionSettings
 from evalkit.records import Row, as_text, by_id, check_outputs, listing, place_unanswered
+from evalkit.verdicts import FAILS, PLAUSIBLE, RELEASED, UNCOMPILABLE, UNJUDGED, VERDICTS
 
 _REFERENCE_SECONDS = {"commands": 3600.0}
 _USUAL_REFERENCE_SECONDS = 120.0

@@ -7,11 +7,11 @@ from typing import Any
 
 from evalkit.errors import EvalError
 from evalkit.execution.bugs import digest
-from evalkit.execution.outcomes import PLAUSIBLE
 from evalkit.metrics.code.lexing import lexer_for
 from evalkit.reading.fields import Wanted, field_name
 from evalkit.reading.layouts import read_records
 from evalkit.records import Row, by_id
+from evalkit.verdicts import PLAUSIBLE
 
 _MARKS = {
     **dict.fromkeys(("yes", "y", "true", "1", "correct"), True),

@@ -3,16 +3,9 @@
 from dataclasses import dataclass
 
 from evalkit.errors import EvalError
+from evalkit.verdicts import TIMEOUT
 
-PLAUSIBLE, FAILS, TIMEOUT, UNCOMPILABLE, UNJUDGED = VERDICTS = (
-    "plausible",
-    "fails",
-    "timeout",
-    "uncompilable",
-    "unjudged",
-)
 LONGEST_MESSAGE = 2000
-RELEASED = "released"  # in `judged_with`, for a verdict that was only read
 
 
 class ExecutionFailed(EvalError, RuntimeError):

@@ -14,13 +14,13 @@ from pathlib import Path
 
 from evalkit.execution.confinement import Confinement, Place
 from evalkit.execution.outcomes import (
-    FAILS,
     ExecutionFailed,
     Outcome,
     out_of_patience,
     out_of_time,
     wall_seconds,
 )
+from evalkit.verdicts import FAILS
 
 _LOOK_EVERY = 0.05  # seconds
 _MOST_PROCESSES, _MOST_THREADS = 128, 2048

@@ -8,9 +8,9 @@ from math import comb
 import numpy as np
 
 from evalkit.errors import EvalError
-from evalkit.execution.outcomes import PLAUSIBLE, RELEASED, UNCOMPILABLE, UNJUDGED, VERDICTS
 from evalkit.metrics.base import Counts, Floats, mean_of, ratio, too_few_candidates
 from evalkit.records import Row, listing
+from evalkit.verdicts import PLAUSIBLE, RELEASED, UNCOMPILABLE, UNJUDGED, VERDICTS
 
 _MOST_NAMED = 10
 

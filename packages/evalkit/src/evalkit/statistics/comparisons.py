@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from evalkit.errors import EvalError
-from evalkit.scores import Score
 from evalkit.statistics.differences import LEVEL, Finding, difference, run_test
 from evalkit.statistics.pairing import check_alike
+from evalkit.statistics.scores import Score
 from evalkit.statistics.significance import holm, wilcoxon
 from evalkit.statistics.variation import System
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from evalkit.errors import EvalError
-from evalkit.scores import Score
 from evalkit.statistics.pairing import check_alike
 from evalkit.statistics.proportions import Z, wilson
+from evalkit.statistics.scores import Score
 from evalkit.statistics.variation import System, Uncertainty, variance_of_mean
 
 

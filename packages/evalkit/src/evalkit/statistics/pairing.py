@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from evalkit.errors import EvalError
-from evalkit.scores import Score
+from evalkit.statistics.scores import Score
 
 
 def check_alike(runs: Sequence[tuple[str, Score]], same_references: bool = True) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from evalkit.errors import EvalError
 from evalkit.records import Row, by_id, listing
-from evalkit.scores import Score
 from evalkit.statistics.intervals import interval, seeds_of
+from evalkit.statistics.scores import Score
 from evalkit.tokens import length_tokens
 
 _UNKNOWN = "unknown"

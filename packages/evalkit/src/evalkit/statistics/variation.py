@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from evalkit.metrics.base import Counts, Floats
-from evalkit.scores import Score
 from evalkit.statistics.resampling import has_rare_outcome, jackknife
+from evalkit.statistics.scores import Score
 
 
 @dataclass(frozen=True, eq=False)

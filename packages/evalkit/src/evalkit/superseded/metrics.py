@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalkit import scores
 from evalkit.errors import EvalError
 from evalkit.metrics.base import Counts, empty_warnings, first_texts, mean_of
 from evalkit.metrics.table import find_metric
 from evalkit.records import Row, candidates, texts
+from evalkit.statistics import scores
 from evalkit.tokens import length_tokens
 
 

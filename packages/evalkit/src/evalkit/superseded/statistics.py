@@ -7,10 +7,10 @@ from dataclasses import asdict, replace
 
 from evalkit.metrics.base import Floats
 from evalkit.records import Row
-from evalkit.scores import Score
 from evalkit.statistics import comparisons, differences
 from evalkit.statistics.differences import LEVEL, Finding
 from evalkit.statistics.resampling import bootstrap, middle_95
+from evalkit.statistics.scores import Score
 from evalkit.statistics.slicing import Slice, group_ids
 from evalkit.statistics.variation import System, Uncertainty
 

@@ -1,5 +1,8 @@
 """Requests to an OpenAI-compatible API: the key, retries, and what each failure means."""
 
+# Not the openai package: it would do only the retries, and by default it follows redirects and
+# sends OPENAI_API_KEY to any endpoint.
+
 import os
 import random
 import re

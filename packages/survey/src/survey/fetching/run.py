@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from survey.counting import as_paths
 from survey.errors import SurveyError
 from survey.fetching.results import Download, Retrieval
+from survey.merging import merge
 from survey.papers import Progress, StrPath
 from survey.reading.exports import read_export
 from survey.reading.extraction import Reader
-from survey.reading.merging import merge
 from survey.reading.records import Record
 from survey.reading.textfiles import write_whole
 from survey.reading.venues import place_of_record

@@ -9,9 +9,10 @@ from typing import Protocol
 
 from evalkit.execution.bugs import Bug
 from evalkit.execution.confinement import Confinement, Place
-from evalkit.execution.outcomes import FAILS, TIMEOUT, Outcome, out_of_patience, out_of_time
+from evalkit.execution.outcomes import Outcome, out_of_patience, out_of_time
 from evalkit.execution.processes import Bounds, Ended, Stopped, Worker
 from evalkit.execution.settings import ExecutionSettings
+from evalkit.verdicts import FAILS, TIMEOUT
 
 ENDED_EARLY = "The program ended before its tests did."
 

@@ -17,11 +17,7 @@ from evalkit.errors import EvalError
 from evalkit.execution.bugs import Bug, digest
 from evalkit.execution.confinement import INSIDE, Place
 from evalkit.execution.outcomes import (
-    FAILS,
     LONGEST_MESSAGE,
-    PLAUSIBLE,
-    UNCOMPILABLE,
-    UNJUDGED,
     ExecutionFailed,
     Outcome,
     out_of_time,
@@ -30,6 +26,7 @@ from evalkit.execution.outcomes import (
 from evalkit.execution.processes import Bounds, Stopped, Watched
 from evalkit.execution.runners import reports
 from evalkit.execution.runners.base import Context
+from evalkit.verdicts import FAILS, PLAUSIBLE, UNCOMPILABLE, UNJUDGED
 
 _NOT_COPIED = (".git", ".hg", ".svn", ".se", "__pycache__")
 # The limits hold in a container too, where we cannot watch. `times` ends the output.

@@ -14,10 +14,11 @@ from platformdirs import user_cache_path
 from evalkit.errors import EvalError
 from evalkit.execution.bugs import Bug, digest
 from evalkit.execution.confinement import Place
-from evalkit.execution.outcomes import UNJUDGED, ExecutionFailed, Outcome, wall_seconds
+from evalkit.execution.outcomes import ExecutionFailed, Outcome, wall_seconds
 from evalkit.execution.processes import Ended, Stopped
 from evalkit.execution.runners.base import Context, Warm
 from evalkit.execution.runners.junit import junit_jars
+from evalkit.verdicts import UNJUDGED
 
 _INSTALL = (
     "Install one (`sudo apt install default-jdk-headless`, or `conda install -c conda-forge "

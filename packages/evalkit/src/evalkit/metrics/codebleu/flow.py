@@ -1,4 +1,8 @@
-"""The data-flow graph of one text: a walk that tracks where each name was last set."""
+"""The data-flow graph of one text: a walk that tracks where each name was last set.
+
+The codebleu package's quirks are kept, so that scores agree with published ones: in C, `int x = y`
+and `i++` carry no data flow.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalError
-from evalkit.execution.outcomes import FAILS, PLAUSIBLE, RELEASED, UNCOMPILABLE, VERDICTS
 from evalkit.reading import fields as known
 from evalkit.reading.fields import Record, Wanted, field_name
 from evalkit.reading.layouts import read_records
 from evalkit.reading.released.spans import instead_of, of_clm
 from evalkit.records import Row, by_id, listing
+from evalkit.verdicts import FAILS, PLAUSIBLE, RELEASED, UNCOMPILABLE, VERDICTS
 
 Candidates = Iterator[tuple[str, str | None, Any]]
 """Each candidate's bug, its code, and its verdict as the file words it."""
