@@ -103,7 +103,7 @@ def print_table(table: Table, *, compact: bool = False) -> None:
         console.print(Text(shown(table.title), style="bold"))
         console.print(grid)
     for line in printed.get().splitlines():
-        typer.echo(line.rstrip())
+        print(line.rstrip())
     for note in table.notes_with("*"):
         paragraph(note)
     say()
