@@ -64,7 +64,7 @@ def test_audit_counts_marks_and_cleans(se, leaky):
 
 
 def test_audit_shows_examples_as_plain_text(se, leaky):
-    printed = se("data", "audit", leaky, leaky, "--no-near").out
+    printed = se("data", "audit", leaky, leaky, "--no-near", "--all").out
     assert "1 of 2 test rows (50.0%) repeat a training row" in printed
     assert "a[bold]" in printed
     assert "leaky/train" in printed

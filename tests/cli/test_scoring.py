@@ -50,9 +50,15 @@ def test_score_with_baselines_and_slices(se):
 
 def test_a_winning_baseline_is_called_out(se):
     result = se("eval", "score", "half.txt", *FIXING)
-    assert "A trivial baseline wins: copy the input beats half on bleu-corpus" in result.out
+    assert result.out.splitlines()[:2] == [
+        "- On 30 examples, half scores 50.00 in exact-match.",
+        "- In exact-match, no trivial baseline wins: half significantly beats the strongest, "
+        '"copy the input" (0.00). But in bleu-corpus, "copy the input" (XX) significantly beats half.',
+    ]
+    in_full = se("eval", "score", "half.txt", *FIXING, "--all").out
+    assert "A trivial baseline wins: copy the input beats half on bleu-corpus" in in_full
     assert "reads the code as Java" in result.err
-    assert "trivial" not in se("eval", "score", "all.txt", *FIXING).out
+    assert "- No trivial baseline wins" in se("eval", "score", "all.txt", *FIXING).out
 
 
 def test_the_training_set_feeds_the_lookup(se):
@@ -75,8 +81,9 @@ def test_compare_corrects_over_pairs_and_metrics(se):
 def test_a_file_against_itself(se):
     result = se("eval", "compare", "half.txt", "half.txt", *FIXING, "--json").json
     assert {(c["p"], c["winner"]) for c in result["comparisons"]} == {(1, None)}
-    last = se("eval", "compare", "half.txt", "half.txt", *FIXING).out.splitlines()[-1]
-    assert last.startswith("No evidence of a difference")
+    printed = se("eval", "compare", "half.txt", "half.txt", *FIXING, "--all").out.splitlines()
+    assert "half.txt and half.txt (2) both score 50.00 in exact-match." in printed[0]
+    assert printed[-1].startswith("No evidence of a difference")
 
 
 def test_files_under_one_name_are_seeds(se):

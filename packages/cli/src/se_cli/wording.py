@@ -22,3 +22,8 @@ def counted(number: int, noun: str) -> str:
 def capitalized(text: str) -> str:
     """Unlike `str.capitalize`, this leaves the names in a text alone."""
     return text[:1].upper() + text[1:]
+
+
+def left_out(total: int, most: int, what: str) -> list[str]:
+    """The note of a table that shows only the `most` of something, if it leaves any out."""
+    return [f"These are the {most} {what}, of {total:,}."] * (total > most)

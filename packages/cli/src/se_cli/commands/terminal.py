@@ -24,6 +24,7 @@ Progress = Callable[[str, int, int | None], None]
 
 WIDTH = 100
 
+_LINES_SHOWN = 4
 _SECONDS_TO_FIRST_LOG_LINE = 20.0
 _LOG_SPACING = 3
 _SECONDS_TO_STEPS = 1800
@@ -72,6 +73,15 @@ def print_answer(sentences: Iterable[str]) -> None:
     say()
 
 
+def print_some(lines: Sequence[str], everything: bool) -> None:
+    """The start of a list that may be long."""
+    hidden = 0 if everything or len(lines) <= _LINES_SHOWN + 1 else len(lines) - _LINES_SHOWN
+    for line in lines[: len(lines) - hidden]:
+        paragraph(line, "- ")
+    if hidden:
+        say(f"And {hidden:,} more, which --all prints.")
+
+
 def print_table(table: Table, *, compact: bool = False) -> None:
     """A compact table fits `WIDTH` in a log too, where any other takes the room that it needs."""
     from rich import box
@@ -103,7 +113,7 @@ def print_table(table: Table, *, compact: bool = False) -> None:
         console.print(Text(shown(table.title), style="bold"))
         console.print(grid)
     for line in printed.get().splitlines():
-        print(line.rstrip())
+        sys.stdout.write(line.rstrip() + "\n")  # typer.echo would not escape a letter
     for note in table.notes_with("*"):
         paragraph(note)
     say()

@@ -46,17 +46,19 @@ class Evaluation:
             family += testing.compare(_runs(systems), list(combinations(systems, 2))).values()
         return evalkit.adjust(family)
 
-    @cached_property
+    @property
     def baselines_ahead(self) -> list[Comparison]:
-        """Where a baseline, `a`, scores higher than a system.
+        """Where a baseline, `a`, scores higher than a system."""
+        return [comparison for comparison in self.against_baselines if comparison.difference > 0]
 
-        The family is every baseline against every system, not just the pairs that look bad.
-        """
+    @cached_property
+    def against_baselines(self) -> list[Comparison]:
+        """Every baseline, `a`, against every system on every metric, corrected as one family."""
         family: list[Comparison] = []
         for metric, trivial in self.baselines.items():
             pairs = list(product(trivial, self.systems[metric]))
             family += Testing().compare(_runs({**trivial, **self.systems[metric]}), pairs).values()
-        return [comparison for comparison in evalkit.adjust(family) if comparison.difference > 0]
+        return evalkit.adjust(family)
 
 
 def evaluate(

@@ -48,6 +48,10 @@ class Challenge:
         return f'"{self.baseline}" ({self.score:.2f})'
 
     @property
+    def is_tested(self) -> bool:
+        return bool(self.ahead or self.behind or self.unclear)
+
+    @property
     def is_cleared(self) -> bool:
         return len(self.ahead) == self.systems
 
@@ -132,3 +136,12 @@ def on_a_baseline(challenge: Challenge) -> str:
     verb = "are" if is_plural else "is"
     text = f"There is no evidence that {unclear} {verb} better than {strongest}"
     return f"{text}, though {ahead} {beat} it." if ahead else f"{text}."
+
+
+def with_other_win(text: str, main: str, where: str, challenge: Challenge) -> str:
+    """Add to what was said of the `main` metric's baselines that one wins in another metric."""
+    return f"In {main}, {text[0].lower()}{text[1:]} But in {where}, {challenge.win}."
+
+
+def judged_note(judged: int, total: int) -> str:
+    return f"Test results are out of {judged:,} judged bugs, of {total:,}."

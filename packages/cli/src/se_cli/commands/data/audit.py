@@ -1,6 +1,7 @@
 """`se data audit`: leakage, copies and faulty rows."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,8 +11,18 @@ from typer import Argument, Option
 
 from se_cli.commands.data.options import Folder
 from se_cli.commands.data.printing import described, heading, print_written
-from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
+from se_cli.commands.terminal import (
+    AllFlag,
+    JsonFlag,
+    print_answer,
+    print_json,
+    print_table,
+    progress,
+    say,
+    warn,
+)
 from se_cli.report.table import Table, shown
+from se_cli.wording import counted
 
 if TYPE_CHECKING:
     from datasets_se import Audit, Dataset, Example
@@ -39,15 +50,20 @@ def audit(
     other: Annotated[
         Path | None, Argument(metavar="[OTHER]", help="A second dataset to look for copies in.")
     ] = None,
-    similarity: Annotated[float, Option(help="From where two rows are near copies.")] = 0.8,
+    similarity: Annotated[
+        float, Option(help="Two rows at least this similar are near copies.")
+    ] = 0.8,
     near: Annotated[bool, Option(help="Look for near copies, which takes longer.")] = True,
-    show: Annotated[int, Option(min=0, help="Examples per problem and split.")] = 1,
+    show: Annotated[
+        int | None, Option(min=0, help="Print this many examples of each problem in each split.")
+    ] = None,
     mark: Annotated[bool, Option(help="Set meta.in_train in the valid and test files.")] = True,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write a cleaned copy here.")] = None,
     drop_near: Annotated[bool, Option("--drop-near", help="Clean out near copies too.")] = False,
     keep_test: Annotated[
         bool, Option("--keep-test", help="Clean leaked rows out of train, not out of test.")
     ] = False,
+    everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Find leakage between splits, duplicates and faulty rows."""
@@ -70,37 +86,67 @@ def audit(
         )
         threshold = similarity if near else None
         result = datasets_se.audit(
-            dataset, against=against, similarity=threshold, show=show, mark=mark, progress=step
+            dataset,
+            against=against,
+            similarity=threshold,
+            show=1 if show is None else show,
+            mark=mark,
+            progress=step,
         )
     if as_json:
         more = {"name": dataset.name, "hashes": dataset.hashes, "similarity": threshold}
         print_json(asdict(result) | more | {"cleaned": described(cleaned) if cleaned else None})
         return
-    _print_audit(dataset, result, marked=mark, near=near)
+    print_answer(_answer(result, marked=mark, near=near))
+    _print_tables(dataset, result, near=near, everything=everything)
+    if everything or show:
+        _print_findings(result)
     if cleaned:
         print_written(cleaned)
+    if not everything:
+        say(
+            "--all prints an example of each problem."
+            + " --out DIR writes a cleaned copy." * (not out)
+        )
 
 
-def _print_audit(dataset: "Dataset", result: "Audit", *, marked: bool, near: bool) -> None:
+def _answer(result: "Audit", *, marked: bool, near: bool) -> Iterator[str]:
+    held_out = {split: part for split, part in result.splits.items() if split != "train"}
+    if "train" not in result.splits:
+        yield "There is no training split to compare with."
+        held_out = {}
+    for split, part in held_out.items():
+        text = f"No {split} row repeats a training row"
+        if part.in_train:
+            share = f"{part.in_train:,} of {part.n:,} {split} rows ({part.in_train / part.n:.1%})"
+            text = f"{share} repeat a training row" + ", and are marked with meta.in_train" * marked
+        nearly = f" Near copies of one: {part.near_train:,}." * (near and part.near_train > 0)
+        yield f"{text}.{nearly}"
+    foreign = [each for each in result.overlaps if each.within not in result.splits]
+    if foreign and (most := max(foreign, key=lambda each: each.exact)).exact:
+        rows = counted(most.exact, f"{most.split} row")
+        yield f"The largest overlap with the other dataset is {rows}, found in {most.within}."
+
+
+def _print_tables(dataset: "Dataset", result: "Audit", *, near: bool, everything: bool) -> None:
     parts = result.splits.values()
     rows = [
         [label, *counts]
         for key, label in {"n": "Rows", **_PROBLEMS}.items()
-        if any(counts := [getattr(part, key) for part in parts]) or not key.endswith("_edit")
+        if any(counts := [getattr(part, key) for part in parts])
+        or (everything and not key.endswith("_edit"))
         if near or not key.startswith("near_")
     ]
-    notes = [
-        f"{part.in_train:,} of {part.n:,} {split} rows ({part.in_train / part.n:.1%}) repeat a "
-        "training row" + (", and are marked with meta.in_train." if marked else ".")
-        for split, part in result.splits.items()
-        if part.in_train
-    ]
-    if "train" not in result.splits:
-        notes.append("There is no training split to compare with.")
+    unsought = "" if near else ", but near copies were not looked for"
+    notes = [] if everything else [f"No other kind of problem was found{unsought}."]
     print_table(Table("audit", f"Audit of {heading(dataset)}", ["", *result.splits], rows, notes))
     columns = ["Rows of", "Found in", "Copies", *["Near copies"] * near]
-    if overlaps := [astuple(o)[: len(columns)] for o in result.overlaps if o.within != "train"]:
+    found = [each for each in result.overlaps if everything or each.exact or each.near]
+    if overlaps := [astuple(each)[: len(columns)] for each in found if each.within != "train"]:
         print_table(Table("overlaps", "Other overlaps", columns, overlaps))
+
+
+def _print_findings(result: "Audit") -> None:
     for finding in result.findings:
         how, _, where = finding.kind.partition("_")
         elsewhere = f"{'Near copies' if how == 'near' else 'Copies'} of a row of {where}"

@@ -1,6 +1,7 @@
 """`se eval report` and `se eval verify`."""
 
 import dataclasses
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,17 +10,26 @@ import typer
 
 from se_cli.commands.eval.executing import Unconfined, Wrapper
 from se_cli.commands.eval.study_options import SurveyOption
-from se_cli.commands.terminal import AllFlag, JsonFlag, print_json, progress, say, warn
+from se_cli.commands.terminal import (
+    AllFlag,
+    JsonFlag,
+    paragraph,
+    print_json,
+    print_some,
+    progress,
+    say,
+    warn,
+)
 from se_cli.report.table import printable
+from se_cli.wording import counted
 
 app = typer.Typer()
 
-Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="What a study wrote with --out.")]
+Bundle = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A bundle: the folder that a study wrote with --out.")
+]
 
-_NOT_COVERED = (
-    "report.html and the other files in report/. Write your own from the verified numbers with "
-    "`se eval report DIR --out MINE`."
-)
+_NOT_COVERED = "report.html and the other files in report/"
 
 
 class Format(StrEnum):
@@ -74,6 +84,7 @@ def verify(
     ] = False,
     wrapper: Wrapper = None,
     unconfined: Unconfined = False,
+    everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compute a bundle's every number again from its predictions, and name any that differs."""
@@ -88,22 +99,21 @@ def verify(
             checked = dataclasses.replace(checked, differences=changed)
     if as_json:
         found = {"verified": not checked.differences, **dataclasses.asdict(checked)}
-        print_json({**found, "not_covered": _NOT_COVERED})
+        print_json({**found, "not_covered": f"{_NOT_COVERED}."})
     elif checked.differences:
-        for difference in checked.differences:
-            say(difference)
-        say(f"Not verified. Differences: {len(checked.differences)}.")
+        say(f"Not verified: {counted(len(checked.differences), 'difference')}.")
+        print_some(checked.differences, everything)
     else:
-        say(
-            f"Verified: {checked.cells} cells and {checked.comparisons} comparisons follow from "
-            "the bundle's predictions."
+        paragraph(
+            f"Verified: {counted(checked.cells, 'cell')} and "
+            f"{counted(checked.comparisons, 'comparison')} follow from the bundle's predictions."
         )
         if rerun:
             say("Running the tests again gave the same verdicts.")
-        say(f"Not covered: {_NOT_COVERED}")
         if checked.corrections:
             say("The bundle's numbers are by an earlier method, which this release corrects:")
-        for correction in checked.corrections:
-            say(f"- {correction}")
+        print_some(checked.corrections, everything)
+        paragraph(f"Not covered: {_NOT_COVERED}. To write your own from the verified numbers:")
+        say(f"  se eval report {shlex.quote(str(bundle))} --out my-report")
     if checked.differences:
         raise typer.Exit(1)

@@ -2,16 +2,22 @@
 
 import dataclasses
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from se_cli.commands.terminal import print_json, print_table, say, size_text
+from se_cli.commands.terminal import print_answer, print_json, print_table, say, size_text
+from se_cli.report.replies import demand_fields, demand_table
 from se_cli.report.table import Table, Value
+from se_cli.study.analysis.condition_names import condition_name
+from se_cli.study.definition.loading import Study
+from se_cli.study.definition.plan import Cell
+from se_cli.study.running.budget import Budget
+from se_cli.study.running.dry_run import Forecast
+from se_cli.wording import counted, few, left_out, listed
 
-if TYPE_CHECKING:
-    from se_cli.study.definition.loading import Study
-    from se_cli.study.running.budget import Budget
-    from se_cli.study.running.dry_run import Forecast
+Planned = Sequence[Mapping[str, Any]]
 
+_MOST_ROWS = 10
 _STATES = {
     "nothing": "cached",
     "timing": "to time",
@@ -21,20 +27,66 @@ _STATES = {
 
 
 def show_forecast(
-    study: "Study", forecast: "Forecast", budget: "Budget | None", as_json: bool
+    study: Study, forecast: Forecast, budget: Budget | None, *, as_json: bool, everything: bool
 ) -> None:
-    from se_cli.report.replies import demand_fields, demand_table
+    if as_json:
+        print_json(_as_json(study, forecast, budget))
+        return
+    cells = _cells(forecast, for_people=True)
+    states = listed(f"{n:,} {state}" for state, n in Counter(c["state"] for c in cells).items())
+    say(f"{study.title}: plan")
+    print_answer(
+        [
+            f"The study has {counted(len(cells), 'cell')}: {states}. A cell is one system, tested "
+            "on one dataset with one seed.",
+            f"It would train {counted(forecast.trainings, 'model')}.",
+            _on_downloads(forecast),
+            *(_on_budget(budget) if budget else ()),
+        ]
+    )
+    print_table(_every_cell(cells) if everything else _by_task(cells), compact=not everything)
+    if asked := _requests(forecast, for_people=True):
+        table = demand_table(("task", "condition", "model"), asked)
+        if not everything:
+            notes = [*left_out(len(asked), _MOST_ROWS, "first rows"), *table.notes]
+            table = dataclasses.replace(table, rows=table.rows[:_MOST_ROWS], notes=notes)
+        print_table(table, compact=not everything)
+    if not everything:
+        measuring = "" if budget else " --measure forecasts the hours, memory and disk."
+        say(f"--all lists every cell and download.{measuring}")
+        return
+    if forecast.downloads:
+        print_table(_download_table(forecast))
+    if budget and budget.expenses:
+        print_table(_budget_table(budget))
 
-    asked = [
-        {"task": each.cell.task, "condition": each.cell.condition.name, "model": each.cell.model}
-        | (demand_fields(each.demand) if each.demand else {"requests": each.requests})
-        for each in forecast.demands
-    ]
-    cells = [
+
+def _as_json(study: Study, forecast: Forecast, budget: Budget | None) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "title": study.title,
+        "preset": study.preset,
+        "cells": _cells(forecast, for_people=False),
+        "comparisons": [],
+        "trainings": forecast.trainings,
+        "requests": _requests(forecast, for_people=False),
+    }
+    if budget:
+        totals = ("hours", "peak_memory_bytes", "disk_bytes")
+        found["budget"] = dataclasses.asdict(budget) | {t: getattr(budget, t) for t in totals}
+    return found | {"downloads": list(map(dataclasses.asdict, forecast.downloads))}
+
+
+def _what(cell: Cell, for_people: bool) -> dict[str, Any]:
+    name = cell.condition.name
+    if for_people:
+        name = condition_name(name, cell.train_name, cell.test.name, short=True)
+    return {"task": cell.task, "condition": name, "model": cell.model}
+
+
+def _cells(forecast: Forecast, *, for_people: bool) -> Planned:
+    return [
         {
-            "task": cell.task,
-            "condition": cell.condition.name,
-            "model": cell.model,
+            **_what(cell, for_people),
             "train": cell.train_name,
             "test": cell.test.name,
             "seed": cell.seed,
@@ -45,37 +97,56 @@ def show_forecast(
         }
         for cell, need, steps in zip(forecast.cells, forecast.needs, forecast.steps, strict=True)
     ]
-    if as_json:
-        downloads = list(map(dataclasses.asdict, forecast.downloads))
-        plan = {"cells": cells, "comparisons": [], "trainings": forecast.trainings}
-        plan["requests"] = asked
-        if budget:
-            totals = ("hours", "peak_memory_bytes", "disk_bytes")
-            plan["budget"] = dataclasses.asdict(budget) | {t: getattr(budget, t) for t in totals}
-        print_json({"title": study.title, "preset": study.preset, **plan, "downloads": downloads})
-        return
 
-    columns = [
-        key for key in cells[0] if key != "settings" and any(c[key] is not None for c in cells)
+
+def _requests(forecast: Forecast, *, for_people: bool) -> Planned:
+    return [
+        _what(each.cell, for_people)
+        | (demand_fields(each.demand) if each.demand else {"requests": each.requests})
+        for each in forecast.demands
     ]
-    states = ", ".join(f"{n} {state}" for state, n in Counter(c["state"] for c in cells).items())
-    summary = f"{len(cells)} cells: {states}. Models to train: {forecast.trainings}."
-    rows = [[cell[key] for key in columns] for cell in cells]
-    headings = [key.capitalize() for key in columns]
-    print_table(Table("plan", f"{study.title}: plan", headings, rows, [summary]))  # type: ignore[arg-type]
-    if asked:
-        print_table(demand_table(("task", "condition", "model"), asked))
-    _show_downloads(forecast)
-    if budget:
-        _show_budget(budget)
 
 
-def _show_budget(budget: "Budget") -> None:
+def _every_cell(cells: Planned) -> Table:
+    keys = [k for k in cells[0] if k != "settings" and any(c[k] is not None for c in cells)]
+    rows = [[cell[key] for key in keys] for cell in cells]
+    return Table("plan", "Every cell", [key.capitalize() for key in keys], rows)
+
+
+def _by_task(cells: Planned) -> Table:
+    rows: list[list[Value]] = []
+    for task in dict.fromkeys(cell["task"] for cell in cells):
+        own = [cell for cell in cells if cell["task"] == task]
+        models, tests = (list(dict.fromkeys(c[key] for c in own)) for key in ("model", "test"))
+        to_do = sum(cell["state"] != "cached" for cell in own)
+        rows.append([task, few(models, most=6), few(tests), len(own), to_do])
+    return Table("plan", "By task", ["Task", "Systems", "Tested on", "Cells", "To do"], rows)
+
+
+def _on_downloads(forecast: Forecast) -> str:
+    if not forecast.downloads:
+        return "Nothing to download."
+    kinds = Counter(each.kind for each in forecast.downloads)
+    text = f"It would download {listed(counted(n, kind) for kind, n in kinds.items())}"
+    unknown = [each.name for each in forecast.downloads if each.size_bytes is None]
+    if total := sum(each.size_bytes or 0 for each in forecast.downloads):
+        text += f": {'at least' if unknown else 'about'} {size_text(total)}, less what is cached"
+    return f"{text}." + (f" No size is known for {few(unknown, 'or', 4)}." if unknown else "")
+
+
+def _download_table(forecast: Forecast) -> Table:
+    rows = [
+        [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
+        for each in forecast.downloads
+    ]
+    return Table("downloads", "To download", ["Kind", "Name", "Size"], rows)
+
+
+def _on_budget(budget: Budget) -> list[str]:
     if not budget.expenses:
-        say("Nothing to measure: no model is left to train or decode.")
-        return
+        return ["Nothing to measure: no model is left to train or decode."]
     device = budget.device
-    notes = [
+    sentences = [
         f"In all about {_hours(budget.hours)} on one {device.name}, "
         f"{size_text(budget.peak_memory_bytes)} of its {size_text(device.memory_bytes)} of memory, "
         f"and {size_text(budget.disk_bytes)} of the {size_text(budget.free_disk_bytes)} of free "
@@ -84,9 +155,11 @@ def _show_budget(budget: "Budget") -> None:
         "not counted.",
     ]
     if budget.disk_bytes > budget.free_disk_bytes:
-        notes.append("The disk is too small. Set SE_HOME to a folder on a larger one.")
-    if device.warning:
-        notes.append(device.warning)
+        sentences.append("The disk is too small. Set SE_HOME to a folder on a larger one.")
+    return [*sentences, device.warning] if device.warning else sentences
+
+
+def _budget_table(budget: Budget) -> Table:
     rows: list[list[Value]] = [
         [
             *(each.what, each.label, each.examples, each.steps, _hours(each.hours)),
@@ -95,29 +168,8 @@ def _show_budget(budget: "Budget") -> None:
         for each in budget.expenses
     ]
     columns = ["To", "What", "Examples", "Steps", "Time", "Memory", "Disk"]
-    print_table(Table("budget", "Forecast from measured steps", columns, rows, notes))
+    return Table("budget", "Forecast from measured steps", columns, rows)
 
 
 def _hours(hours: float) -> str:
     return f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
-
-
-def _show_downloads(forecast: "Forecast") -> None:
-    if not forecast.downloads:
-        say("Nothing to download.")
-        return
-    sizes = [download.size_bytes for download in forecast.downloads]
-    total = size_text(sum(size or 0 for size in sizes))
-    bound = "at least" if None in sizes else "about"
-    print_table(
-        Table(
-            "downloads",
-            "To download",
-            ["Kind", "Name", "Size"],
-            [
-                [each.kind, each.name, size_text(each.size_bytes) if each.size_bytes else "unknown"]
-                for each in forecast.downloads
-            ],
-            [f"In all {bound} {total}, less what is in a cache."],
-        )
-    )

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from se_cli.commands.eval.prompting_flags import REPAIR
-from se_cli.commands.eval.study_options import StudyOptions, assignments, with_study_options
+from se_cli.commands.eval.study_options import StudyOptions, assignments
+from se_cli.commands.flag_groups import with_flag_groups
 from se_cli.commands.terminal import progress, say, warn
 from se_cli.errors import StudyError
 
@@ -16,7 +17,7 @@ app = typer.Typer()
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def performance(options: StudyOptions) -> None:
     """Compare the models on each task.
 
@@ -27,11 +28,14 @@ def performance(options: StudyOptions) -> None:
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def generalization(
     options: StudyOptions,
     all_mixes: Annotated[
-        bool, typer.Option("--all-mixes", help="Add the mixtures that the paper's tables lack.")
+        bool,
+        typer.Option(
+            "--all-mixes", help="Also train on the mixtures of data that the paper left out."
+        ),
     ] = False,
 ) -> None:
     """Train on one dataset and test on another. The task is summarization, or bug-fixing."""
@@ -40,41 +44,41 @@ def generalization(
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def resources(options: StudyOptions) -> None:
     """Measure each model's time and peak memory, beside its quality."""
     _run_built_in("resources", options, options.overrides())
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def ablation(
     options: StudyOptions,
     name: Annotated[
         str,
         typer.Argument(
-            help="context, abstraction, tokenization, pretraining, data-size, beam, length, cwe, "
-            "tags or representation."
+            help="What to change: context, abstraction, tokenization, pretraining, data-size, "
+            "beam, length, cwe, tags or representation."
         ),
     ],
 ) -> None:
-    """Change one thing in vulnerability repair."""
+    """Change one thing in vulnerability repair, and test what that does to the score."""
     _run_built_in(f"ablation/{name}", options, options.overrides())
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def transfer(options: StudyOptions) -> None:
     """Train on bug fixes, on vulnerabilities, or on one and then the other."""
     _run_built_in("transfer", options, options.overrides())
 
 
 @app.command()
-@with_study_options
+@with_flag_groups
 def run(
     options: StudyOptions, file: Annotated[Path, typer.Argument(help="A study file, in TOML.")]
 ) -> None:
-    """Run a study of your own."""
+    """Run a study of your own, which a TOML file describes."""
     _run(
         file, f"se eval run {shlex.quote(str(file))}", options, options.overrides(), optional=False
     )
@@ -98,7 +102,6 @@ def _run(
     from se_cli.report.study.literature import read_literature
     from se_cli.report.study.sections import build_report
     from se_cli.study.bundle.writing import check_destination
-    from se_cli.study.definition.plan import plan
 
     study = studies.load_study(
         file,
@@ -122,19 +125,20 @@ def _run(
             with progress() as show_progress:
                 budget = studies.measure_budget(study, progress=show_progress, notify=warn)
         forecast = studies.forecast(study, compute=compute)
-        show_forecast(study, forecast, budget, options.as_json)
+        show_forecast(
+            study, forecast, budget, as_json=options.as_json, everything=options.everything
+        )
         return
-    plan(study)  # a mistake in the study should leave no store behind
     store = studies.Store.default(warn)
+    with progress() as show_progress:
+        outcome = studies.run_study(
+            study, store=store, compute=compute, progress=show_progress, notify=warn
+        )
     with store.in_use():
-        with progress() as show_progress:
-            outcome = studies.run_study(
-                study, store=store, compute=compute, progress=show_progress, notify=warn
-            )
         if options.out:
             inputs = [file, *study.files()]
             outcome = studies.write_bundle(outcome, options.out, inputs=inputs, notify=warn)
-    report = build_report(outcome, literature)
+        report = build_report(outcome, literature)
     page = None
     if options.out:  # before printing, which a closed pipe would end
         page = write_report(report, options.out / "report", notify=warn)

@@ -1,35 +1,31 @@
 """`se survey count`, `show` and `suggest`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from se_cli.commands.flag_groups import with_flag_groups
 from se_cli.commands.survey.options import (
     TIME_LIMIT,
     Decisions,
     Keywords,
-    MainTrack,
     Paths,
+    SurveyOptions,
     Taxonomy,
     TimeLimit,
-    Years,
     cache,
     given_or_found,
-    run_survey,
 )
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
 from se_cli.report.table import Table
 
 
+@with_flag_groups
 def count(
-    paths: Paths = None,
-    keywords: Keywords = None,
-    taxonomy: Taxonomy = None,
+    options: SurveyOptions,
     decisions: Decisions = None,
-    years: Years = None,
-    main_track: MainTrack = False,
-    time_limit: TimeLimit = TIME_LIMIT,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Write tables, charts and a page here."),
@@ -55,21 +51,19 @@ def count(
     from se_cli.report.survey.summary import Summary, earlier_papers
 
     earlier, decisions = earlier_papers(since, out), given_or_found(decisions)
-    result = run_survey(
-        paths,
-        keywords=keywords,
-        taxonomy=taxonomy,
-        decisions=decisions,
-        years=years,
-        main_track=main_track,
-        time_limit=time_limit,
-    )
+    result = options.run(decisions)
     printing.print_problems(result, everything=everything or as_json)
-    summary = Summary(result, earlier, every_keyword=keywords is not None, top_venues=top_venues)
+    summary = Summary(
+        result, earlier, every_keyword=options.keywords is not None, top_venues=top_venues
+    )
     if out:
         from se_cli.report.survey.folder import PAGE, write_folder
 
-        inputs = [*filter(None, [keywords, taxonomy]), *decisions, *(paths or ())]
+        inputs = [
+            *filter(None, [options.keywords, options.taxonomy]),
+            *decisions,
+            *(options.paths or ()),
+        ]
         write_folder(summary, out, inputs, warn)
     if as_json:
         print_json(summary.as_json())
@@ -81,17 +75,13 @@ def count(
         say("--out DIR writes every table, the charts and a page; --all prints the tables.")
 
 
+@with_flag_groups
 def show(
     paper: Annotated[
         str, typer.Argument(help="Its id, file or DOI, or words of its title or authors.")
     ],
-    paths: Paths = None,
-    keywords: Keywords = None,
-    taxonomy: Taxonomy = None,
+    options: SurveyOptions,
     decisions: Decisions = None,
-    years: Years = None,
-    main_track: MainTrack = False,
-    time_limit: TimeLimit = TIME_LIMIT,
     everything: Annotated[
         bool, typer.Option("--all", help="Every quotation, not the first few for each name.")
     ] = False,
@@ -102,17 +92,9 @@ def show(
     from se_cli.report.survey.summary import paper_json
     from survey import find_paper
 
-    if not paths and paper.lower().endswith(".pdf") and Path(paper).is_file():
-        paths = [Path(paper)]
-    result = run_survey(
-        paths,
-        keywords=keywords,
-        taxonomy=taxonomy,
-        decisions=given_or_found(decisions),
-        years=years,
-        main_track=main_track,
-        time_limit=time_limit,
-    )
+    if not options.paths and paper.lower().endswith(".pdf") and Path(paper).is_file():
+        options = replace(options, paths=[Path(paper)])
+    result = options.run(given_or_found(decisions))
     found = find_paper(result, paper)
     if as_json:
         print_json(paper_json(found))

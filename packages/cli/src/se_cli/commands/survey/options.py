@@ -1,8 +1,10 @@
 """The arguments that the survey's commands share."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -36,17 +38,45 @@ Decisions = Annotated[
         " `se survey review`, if they are here.",
     ),
 ]
-Years = Annotated[
-    str | None,
-    typer.Option(metavar="FIRST-LAST", help="Leave out papers of other years, as in 2019-2026."),
-]
-MainTrack = Annotated[
-    bool, typer.Option("--main-track", help="Leave out workshops and companion volumes.")
-]
 TimeLimit = Annotated[
     float,
     typer.Option(min=0.01, max=86_400, metavar="SECONDS", help="The time that one PDF may take."),
 ]
+
+
+@dataclass(frozen=True)
+class SurveyOptions:
+    """Which papers are read, and how they are labelled."""
+
+    paths: Paths = None
+    keywords: Keywords = None
+    taxonomy: Taxonomy = None
+    years: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FIRST-LAST", help="Leave out papers of other years, as in 2019-2026."
+        ),
+    ] = None
+    main_track: Annotated[
+        bool, typer.Option("--main-track", help="Leave out workshops and companion volumes.")
+    ] = False
+    time_limit: TimeLimit = TIME_LIMIT
+
+    def run(self, decisions: Sequence[Path] = ()) -> "Survey":
+        import survey
+
+        with progress() as report:
+            return survey.count(
+                self.paths or [Path()],
+                keywords=self.keywords,
+                taxonomy=self.taxonomy,
+                decisions=decisions,
+                years=self.years,
+                main_track=self.main_track,
+                time_limit=self.time_limit,
+                cache=cache(),
+                progress=report,
+            )
 
 
 def given_or_found(decisions: list[Path] | None) -> list[Path]:
@@ -55,13 +85,6 @@ def given_or_found(decisions: list[Path] | None) -> list[Path]:
     if not decisions and (decisions := find_decisions(Path())):
         warn(f"Applying {', '.join(map(str, decisions))}.")
     return decisions or []
-
-
-def run_survey(paths: list[Path] | None, **options: Any) -> "Survey":
-    import survey
-
-    with progress() as report:
-        return survey.count(paths or [Path()], cache=cache(), progress=report, **options)
 
 
 def cache() -> Path:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import typer
 
-from se_cli.commands.terminal import print_table, say, warn
+from se_cli.commands.terminal import WIDTH, print_answer, print_table, say, warn
 from se_cli.report.survey.summary import Summary
 from se_cli.report.table import Table, shown
 from survey import Evidence, Paper, Survey
@@ -16,7 +16,6 @@ from survey import Evidence, Paper, Survey
 _ROWS_SHOWN = 7
 _LINES_SHOWN = 3  # of problems, and of close calls
 _QUOTES_SHOWN = 4
-_WIDTH = 100
 
 
 def print_problems(survey: Survey, *, everything: bool) -> None:
@@ -39,10 +38,7 @@ def print_problems(survey: Survey, *, everything: bool) -> None:
 def print_summary(summary: Summary) -> None:
     """The answer, in one screen."""
     tables, papers = summary.tables, summary.survey.papers
-    _paragraph(summary.headline)
-    if summary.news:
-        say(summary.news)
-    say()
+    print_answer(filter(None, [summary.headline, *summary.leaders, summary.news]))
     proposed = {name for paper in papers for name in paper.proposed}
     models = tables["models"]
     used = [[_marked([str(row[0])], proposed), *row[1:3]] for row in models.rows if any(row[1:3])]
@@ -63,15 +59,14 @@ def print_summary(summary: Summary) -> None:
         say(f"Close calls: {len(doubtful)}. `se survey review` takes you through them.")
         for paper in doubtful[:_LINES_SHOWN]:
             doubt = next(iter(paper.close_calls.values()))
-            say("  " + textwrap.shorten(f"{paper.id}: {doubt}", _WIDTH - 2, placeholder="…"))
+            say("  " + textwrap.shorten(f"{paper.id}: {doubt}", WIDTH - 2, placeholder="…"))
     if disputed := {conflict.paper for conflict in summary.survey.conflicts}:
         say(f"Papers in conflict: {len(disputed)}. `se survey review --resolve` shows them.")
     say()
 
 
 def print_every_table(summary: Summary) -> None:
-    _paragraph(summary.headline)
-    say()
+    print_answer([summary.headline, *summary.leaders])
     for name, table in summary.tables.items():
         if name == "close_calls":  # without its fingerprints
             table = replace(table, columns=table.columns[:-1], rows=[r[:-1] for r in table.rows])
@@ -86,7 +81,7 @@ def print_every_table(summary: Summary) -> None:
 def _line(label: str, items: Sequence[str]) -> None:
     """As many of the items as fit in a line."""
     fitting = len(items)
-    while fitting > 1 and len(f"{label}: {', '.join(items[:fitting])}, and 100 more") > _WIDTH:
+    while fitting > 1 and len(f"{label}: {', '.join(items[:fitting])}, and 100 more") > WIDTH:
         fitting -= 1
     more = f", and {len(items) - fitting} more" if fitting < len(items) else ""
     if items:
@@ -149,11 +144,6 @@ def _print_quote(quote: Evidence) -> None:
     page = f"page {quote.page}, " if quote.page else ""
     say(f"  {page}{quote.section}: {quote.cue}")
     text, term = quote.sentence, shown(quote.sentence[quote.start : quote.end])
-    for line in textwrap.wrap(shown(text), _WIDTH - 4, break_on_hyphens=False):
+    for line in textwrap.wrap(shown(text), WIDTH - 4, break_on_hyphens=False):
         bold = typer.style(term, bold=True) if sys.stdout.isatty() else term
         typer.echo("    " + line.replace(term, bold))
-
-
-def _paragraph(text: str) -> None:
-    for line in textwrap.wrap(text, _WIDTH, subsequent_indent="  "):
-        say(line)

@@ -8,16 +8,10 @@ from typing import Annotated
 
 import typer
 
+from se_cli.commands.flag_groups import with_flag_groups
 from se_cli.commands.survey.options import (
-    TIME_LIMIT,
-    Keywords,
-    MainTrack,
-    Paths,
-    Taxonomy,
-    TimeLimit,
-    Years,
+    SurveyOptions,
     given_or_found,
-    run_survey,
 )
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
 from se_cli.report.table import Table
@@ -25,9 +19,10 @@ from se_cli.report.table import Table
 _CONFLICTS_SHOWN = 20
 
 
+@with_flag_groups
 def review(
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who decides.")],
-    paths: Paths = None,
+    options: SurveyOptions,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -54,11 +49,6 @@ def review(
         list[str] | None,
         typer.Option(metavar="NAME", help="A field of your own to fill in. May be repeated."),
     ] = None,
-    keywords: Keywords = None,
-    taxonomy: Taxonomy = None,
-    years: Years = None,
-    main_track: MainTrack = False,
-    time_limit: TimeLimit = TIME_LIMIT,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="Default: any free port.")
     ] = 0,
@@ -75,14 +65,7 @@ def review(
     if not (name := re.sub(r"\W+", "-", reviewer.casefold()).strip("-")):
         raise typer.BadParameter("a name needs a letter or digit.", param_hint="--reviewer")
     file = out or Path(f"decisions-{name}.csv")
-    result = run_survey(
-        paths,
-        keywords=keywords,
-        taxonomy=taxonomy,
-        years=years,
-        main_track=main_track,
-        time_limit=time_limit,
-    )
+    result = options.run()
     others = given_or_found(decisions) if resolve else decisions or ()
     warn("Ranking the papers.")
     session = Review(
@@ -115,7 +98,7 @@ def agreement(
     """Cohen's kappa on inclusion, and the conflicts between reviewers."""
     import survey
 
-    result = survey.agreement(files, run_survey(papers) if papers else None)
+    result = survey.agreement(files, SurveyOptions(papers).run() if papers else None)
     for warning in result.warnings:
         warn(f"Warning: {warning}")
     if as_json:

@@ -30,12 +30,20 @@ def warnings_over_tasks(views: Sequence[TaskView]) -> list[str]:
 def _named(view: TaskView) -> list[tuple[str, str]]:
     """Each warning after the system or the dataset that it concerns."""
     cells = view.outcome.evidence.cells
-    warnings = [
-        (row.model, warning)
+    found = [
+        (row, warning)
         for row in view.rows
         if not row.is_baseline
         for warning in (*(w for place in row.cells for w in cells[place].warnings), *row.warnings)
     ]
+    conditions: dict[str, dict[str, None]] = defaultdict(dict)
+    for row, warning in found:
+        conditions[_kind(warning)][view.condition_name(row.condition, short=True)] = None
+    scopes = {
+        kind: f" This concerns only {few(list(own))}." * (len(own) < len(view.conditions))
+        for kind, own in conditions.items()
+    }
+    warnings = [(row.model, warning + scopes[_kind(warning)]) for row, warning in found]
     return warnings + [
         (name, note)
         for row in view.rows

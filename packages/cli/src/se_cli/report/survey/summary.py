@@ -12,6 +12,7 @@ from se_cli import __version__
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest
 from se_cli.report.table import Table
+from se_cli.wording import counted, few
 from survey import Paper, Survey, Tally, changes, tabulate
 
 FORMAT = 1
@@ -57,6 +58,23 @@ class Summary:
         if without := sum(paper.file is None for paper in papers):
             text += f" Judged without a PDF: {without}."
         return text
+
+    @property
+    def leaders(self) -> list[str]:
+        """What the included papers use and study most."""
+        kinds = {
+            "models": f"most used {self.tables['models'].columns[0].lower()}",
+            "applications": "most studied application",
+            "datasets": "most used dataset",
+        }
+        sentences = []
+        for name, what in kinds.items():
+            counts = {str(row[0]): row[1] for row in self.tables[name].rows}
+            if most := max((n for n in counts.values() if isinstance(n, int)), default=0):
+                names = [each for each, count in counts.items() if count == most]
+                verb, each = ("s are", " each") if len(names) > 1 else (" is", "")
+                sentences.append(f"The {what}{verb} {few(names)} ({counted(most, 'paper')}{each}).")
+        return sentences
 
     @property
     def news(self) -> str:

@@ -12,7 +12,10 @@ _BY_ROLES = re.compile(r".+ on [A-Z]")
 
 def condition_names(cells: Iterable[CellEvidence], *, short: bool = False) -> dict[str, str]:
     """For the cells of one task: "trained on X, tested on Y", or in short "X → Y"."""
-    names = {condition: _name(cell, short) for condition, cell in typical_cells(cells).items()}
+    names = {
+        condition: condition_name(condition, cell.train, cell.test, short=short)
+        for condition, cell in typical_cells(cells).items()
+    }
     uses = Counter(names.values())
     return {
         condition: name if uses[name] == 1 or name == condition else f"{name} ({condition})"
@@ -29,13 +32,15 @@ def typical_cells(cells: Iterable[CellEvidence]) -> dict[str, CellEvidence]:
     return typical
 
 
-def _name(cell: CellEvidence, short: bool) -> str:
-    if not _BY_ROLES.fullmatch(cell.condition):
-        return cell.condition
-    if not cell.train:
-        return cell.test if short else f"tested on {cell.test}"
+def condition_name(condition: str, train: str | None, test: str, *, short: bool) -> str:
+    if not _BY_ROLES.fullmatch(condition):
+        return condition
+    if not train:
+        return test if short else f"tested on {test}"
     if short:
-        return f"{cell.train} → {cell.test}"
-    if cell.train == cell.test:
-        return f"trained and tested on {cell.test}"
-    return f"trained on {cell.train}, tested on {cell.test}"
+        return f"{train} → {test}"
+    return (
+        f"trained and tested on {test}"
+        if train == test
+        else f"trained on {train}, tested on {test}"
+    )

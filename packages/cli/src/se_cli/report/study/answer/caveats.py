@@ -41,9 +41,10 @@ def on_leakage(view: TaskView) -> str | None:
         return None
     models = max(notable, key=lambda models: models[0].leaked / models[0].n)
     best = max(models, key=lambda row: view.main(row).value)
-    text = f"{best.leaked:,} of the {best.n:,} test examples also occur in training data"
+    text = f"training data also holds {best.leaked:,} of the {best.n:,} test examples"
     if len(view.conditions) > 1:
-        text = f"{capitalized(setting(view, best.condition))}, {text}"
+        text = f"{setting(view, best.condition)}, {text}"
+    text = capitalized(text)
     clean = _clean(view, models)
     if best.model not in clean or not any(view.main(row).value for row in models):
         return f"{text}."

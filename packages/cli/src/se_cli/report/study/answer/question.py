@@ -96,7 +96,8 @@ def on_costs(view: TaskView) -> Iterator[str]:
         return
     fastest = few([name for name in times if times[name] == time])
     smallest = few([name for name in sizes if sizes[name] == size])
+    also = "and" if smallest == fastest else f"while {smallest} took"
     yield (
-        f"{opening}, {fastest} took the least time ({time:.2f} ms per example) and "
-        f"{smallest + ' ' if smallest != fastest else ''}the least memory ({size:,} MB)."
+        f"{opening}, {fastest} took the least time ({time:.2f} ms per example), {also} the least "
+        f"memory ({size:,} MB)."
     )

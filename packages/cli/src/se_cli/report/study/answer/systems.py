@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from se_cli.report.claims import Challenge, Contest, on_a_baseline, on_the_lead
+from se_cli.report.claims import Challenge, Contest, on_a_baseline, on_the_lead, with_other_win
 from se_cli.report.study.answer.phrases import setting
 from se_cli.report.study.tables.notes import NO_BASELINE
 from se_cli.report.study.view import TaskView
@@ -71,8 +71,7 @@ def on_baselines(view: TaskView) -> str:
         for condition, challenge in _challenges(view, label):
             if challenge.behind:
                 where = f" {setting(view, condition)}" * (len(view.conditions) > 1)
-                won = f"But in {heading}{where}, {challenge.win}."
-                return f"In {view.main_heading}, {text[0].lower()}{text[1:]} {won}"
+                return with_other_win(text, view.main_heading, heading + where, challenge)
     return text
 
 
@@ -83,10 +82,10 @@ def _over_conditions(view: TaskView, challenges: Sequence[tuple[str, Challenge]]
     kinds = Counter(map(_kind, by_condition.values()))
     tested = " tested" * (len(by_condition) < len(view.conditions))
     said = {
-        "won": "a baseline significantly beats a system in {}",
-        "all": "every system significantly beats the strongest baseline in {}",
-        "some": "only some systems significantly beat the strongest baseline in {}",
-        "none": "no system significantly beats the strongest baseline in {}",
+        "won": "a baseline significantly beats a system",
+        "all": "every system significantly beats the strongest baseline",
+        "some": "only some systems significantly beat the strongest baseline",
+        "none": "no system significantly beats the strongest baseline",
     }
     opening, other = "", ""
     if kinds["won"]:
@@ -95,11 +94,11 @@ def _over_conditions(view: TaskView, challenges: Sequence[tuple[str, Challenge]]
         kinds, other = kinds - Counter(won=1), "other "
     if not kinds:
         return opening.strip()
-    conditions = f"{other}{counted(kinds.total(), 'condition')}{tested}"
+    conditions = counted(kinds.total(), f"{other}condition").removeprefix("1 ") + tested
     if len(kinds) == 1:
-        place = f"{'each of ' * (kinds.total() > 1)}the {conditions}"
-        return opening + capitalized(said[next(iter(kinds))].format(place)) + "."
-    first, *rest = (text.format(kinds[kind]) for kind, text in said.items() if kinds[kind])
+        each = "each of " * (kinds.total() > 1)
+        return f"{opening}In {each}the {conditions}, {said[next(iter(kinds))]}."
+    first, *rest = (f"{text} in {kinds[kind]}" for kind, text in said.items() if kinds[kind])
     if not kinds["won"]:
         rest = [clause.replace("the strongest baseline", "it") for clause in rest]
     return f"{opening}Of the {conditions}, {listed([first, *rest])}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from se_cli.pipeline.scoring import AT_BEAM
+from se_cli.report.claims import judged_note
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.evidence import Quote
 from se_cli.tasks.registry import BUILT_IN
@@ -49,7 +50,7 @@ def origin_notes(view: TaskView) -> Iterator[str]:
 
 def judged_notes(view: TaskView) -> list[str]:
     judged = {(m.n, row.n): None for row in view.rows for m in row.measures.values() if m.n}
-    return [f"Test results are out of {n:,} judged bugs, of {total:,}." for n, total in judged]
+    return [judged_note(n, total) for n, total in judged]
 
 
 def seed_counts(view: TaskView) -> str:

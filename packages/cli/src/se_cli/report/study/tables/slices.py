@@ -26,7 +26,9 @@ def slice_tables(view: TaskView) -> Iterator[Table]:
         groups = dict.fromkeys(name for row in rows for name in shown_groups(row, by))
         lines: list[list[Cell]] = [
             [
-                *(group, part.n, *view.leading(row)),
+                group,
+                part.n,
+                *view.leading(row),
                 Traced(
                     with_interval(part.value, part.interval),
                     replace(view.source(row), group=(by, group)),

@@ -12,7 +12,7 @@ from se_cli.report.study.view import TaskView
 from se_cli.report.table import HIGHEST, Cell, Source, Table, Traced, Value, is_best, table_of
 from se_cli.study.analysis.evidence import Quote
 from se_cli.study.analysis.results import Row
-from se_cli.wording import counted, few
+from se_cli.wording import counted, few, left_out, listed
 
 _MOST_ROWS = 14
 _MOST_SYSTEM_COLUMNS = 7
@@ -75,7 +75,7 @@ def _ranking(view: TaskView) -> Table:
         list(zip(*columns.values(), strict=True)),
         [
             *notes * ("Clean" in columns),
-            *_left_out(len(models), _MOST_ROWS, "systems with the highest scores"),
+            *left_out(len(models), _MOST_ROWS, "highest scoring systems"),
             *quote_notes(quotes),
         ],
         marks=HIGHEST.format("column"),
@@ -179,10 +179,11 @@ def _grid(title: str, every_line: Sequence[_Line]) -> Table:
                 [*labels, *(q.value if q else None for q in own), *[None] * bool(baselines)]
             )
             quotes += filter(None, own)
+    named = f": {listed(baselines, 'or')}" if 0 < len(baselines) <= 2 else " in each row"
     notes = [
-        *([f"Baseline is the strongest trivial one: {few(baselines, 'or')}."] if baselines else []),
-        *_left_out(len(systems), _MOST_SYSTEM_COLUMNS, "systems with the highest mean scores"),
-        *_left_out(len(every_line), _MOST_ROWS, "first rows"),
+        *[f"Baseline is the strongest trivial one{named}."] * bool(baselines),
+        *left_out(len(systems), _MOST_SYSTEM_COLUMNS, "systems with the highest mean scores"),
+        *left_out(len(every_line), _MOST_ROWS, "first rows"),
         *quote_notes(quotes),
     ]
     columns = [*lines[0].labels, *shown, *["Baseline"] * bool(baselines)]
@@ -225,7 +226,3 @@ def _cost(
     }
     values = [quote.value if quote else None for quote in quoted_costs(view, cost)]
     return line | dict(zip(("Quoted s", "Quoted GB"), values, strict=True)) if quoted else line
-
-
-def _left_out(total: int, most: int, what: str) -> list[str]:
-    return [f"These are the {most} {what}, of {total}."] * (total > most)

@@ -1,0 +1,47 @@
+"""The flags that say how a file of predictions is laid out."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from se_cli.pipeline import Layout
+
+LAYOUTS = "jsonl, csv, tsv (id<TAB>text) or lines. It is recognised if you leave this out."
+COLUMN_FLAGS = {"id_column": "--id-column", "input_column": "--input-column"}
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    format: Annotated[
+        str | None, Option("--format", help=f"The format of the predictions: {LAYOUTS}")
+    ] = None
+    candidates: Annotated[
+        int,
+        Option(min=1, help="How many rows each example has, best first, in a file without ids."),
+    ] = 1
+    prediction_column: Annotated[str | None, Option(help="The field that holds predictions.")] = (
+        None
+    )
+    id_column: Annotated[str | None, Option(help="The field that holds ids.")] = None
+    verdict_column: Annotated[
+        str | None, Option(help="The field that holds the verdicts of tests that others ran.")
+    ] = None
+
+    def layout(self) -> "Layout":
+        from se_cli.pipeline import Layout
+
+        flags = {
+            "format": "--format",
+            "column": "--prediction-column",
+            "candidates": "--candidates",
+        }
+        return Layout(
+            self.format,
+            self.prediction_column,
+            self.id_column,
+            candidates=self.candidates,
+            verdict_column=self.verdict_column,
+            names=COLUMN_FLAGS | flags,
+        )

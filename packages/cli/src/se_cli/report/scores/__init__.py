@@ -1,0 +1,1 @@
+"""What `se eval score` and `se eval compare` report."""
