@@ -53,7 +53,8 @@ def test_a_winning_baseline_is_called_out(se):
     assert result.out.splitlines()[:2] == [
         "- On 30 examples, half scores 50.00 in exact-match.",
         "- In exact-match, no trivial baseline wins: half significantly beats the strongest, "
-        '"copy the input" (0.00). But in bleu-corpus, "copy the input" (XX) significantly beats half.',
+        '"copy the input" (0.00). But in bleu-corpus, "copy the input" (85.82) '
+        "significantly beats half.",
     ]
     in_full = se("eval", "score", "half.txt", *FIXING, "--all").out
     assert "A trivial baseline wins: copy the input beats half on bleu-corpus" in in_full

@@ -82,7 +82,8 @@ def test_the_terminal_gives_the_answer_first_and_in_one_screen(se):
     lines += [f"Doubtful {i},CodeBERT is a model." for i in range(30)] + [",,2020"] * 30
     Path("a.csv").write_text("title,abstract,year,venue\n" + "\n".join(lines))
     done = se("survey", "count", ".", "a.csv")
-    assert done.out.startswith("108 papers: ")
+    assert done.out.startswith("- 108 papers: ")
+    assert done.out.splitlines()[1].startswith("- The most used model is CodeBERT (")
     assert len((done.out + done.err).splitlines()) <= 50
     assert max(map(len, done.out.splitlines())) <= 100
     whole = se("survey", "count", ".", "a.csv", "--all")
