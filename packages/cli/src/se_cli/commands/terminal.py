@@ -1,6 +1,7 @@
 """What commands print with. Results go to standard output; all else goes to standard error."""
 
 import json
+import shlex
 import shutil
 import sys
 import textwrap
@@ -12,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from se_cli.report.table import Table, shown
+from se_cli.report.table import Table, printable, shown
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 AllFlag = Annotated[
@@ -39,6 +40,12 @@ def say(text: str = "") -> None:
     """Print one line of the result. Markup and control characters in it have no effect."""
     indent = text[: len(text) - len(text.lstrip(" "))]
     typer.echo(indent + shown(text))
+
+
+def say_command(*arguments: object, after: str = " ", to_errors: bool = False) -> None:
+    """Print a call of `se` so that it can be copied: quoted, on one line, with its spaces kept."""
+    command = printable(shlex.join(["se", *map(str, arguments)]))
+    typer.echo(f"{after} {command}", err=to_errors)
 
 
 def warn(text: str) -> None:

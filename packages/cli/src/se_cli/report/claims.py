@@ -100,6 +100,9 @@ def on_the_lead(contest: Contest) -> str:
             found["beaten"].append(other)
 
     def named(kind: str, word: str = "and") -> str:
+        is_rest = kind != "beaten" and len(found["beaten"]) + len(found[kind]) == len(others)
+        if is_rest and found["beaten"] and len(found[kind]) > _MOST_NAMES:
+            return f"the remaining {len(found[kind])}"
         return some_of(found[kind], len(others), "other systems", word)
 
     has, it_is, beats = "has", "it is", "beats"

@@ -1,7 +1,6 @@
 """`se eval report` and `se eval verify`."""
 
 import dataclasses
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +17,7 @@ from se_cli.commands.terminal import (
     print_some,
     progress,
     say,
+    say_command,
     warn,
 )
 from se_cli.report.table import printable
@@ -114,6 +114,6 @@ def verify(
             say("The bundle's numbers are by an earlier method, which this release corrects:")
         print_some(checked.corrections, everything)
         paragraph(f"Not covered: {_NOT_COVERED}. To write your own from the verified numbers:")
-        say(f"  se eval report {shlex.quote(str(bundle))} --out my-report")
+        say_command("eval", "report", bundle, "--out", "my-report")
     if checked.differences:
         raise typer.Exit(1)

@@ -1,6 +1,5 @@
 """`se eval execute`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +15,7 @@ from se_cli.commands.terminal import (
     print_some,
     progress,
     say,
+    say_command,
     warn,
 )
 from se_cli.report.table import shown
@@ -139,4 +139,4 @@ def _show(done: "Execution", out: Path, references: Path, everything: bool) -> N
     flags = ["--task", "bug-fixing", "--references", str(references)]
     for k in dict.fromkeys((1, min(map(len, verdicts), default=1) or 1)):
         flags += ["--metric", f"plausible@{k}"]
-    say("  " + shlex.join(["se", "eval", "score", str(out), *flags]))
+    say_command("eval", "score", out, *flags)

@@ -10,7 +10,7 @@ import typer
 from se_cli.commands.eval.prompting_flags import REPAIR
 from se_cli.commands.eval.study_options import StudyOptions, assignments
 from se_cli.commands.flag_groups import with_flag_groups
-from se_cli.commands.terminal import progress, say, warn
+from se_cli.commands.terminal import progress, say, say_command, warn
 from se_cli.errors import StudyError
 
 app = typer.Typer()
@@ -148,7 +148,8 @@ def _run(
         point_to_the_rest(is_written=bool(page))
     if page:
         tell(f"Open {page} to follow each score to its examples.")
-        tell(f"Anyone can check the numbers with: se eval verify {shlex.quote(str(options.out))}")
+        checking = "Anyone can check the numbers with:"
+        say_command("eval", "verify", options.out, after=checking, to_errors=options.as_json)
     if outcome.failed:
         warn("Some cells failed. The same command again runs only those.")
         raise typer.Exit(1)

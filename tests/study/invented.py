@@ -1,0 +1,131 @@
+"""Finished studies with invented scores and tests, for checking what a report says of them."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+
+from se_cli.report.study.sections import build_report
+from se_cli.study.analysis import results
+from se_cli.study.analysis.evidence import METHOD, CellEvidence, Evidence
+
+BASELINE = "copy the input"
+SIGNIFICANT = 5  # the points from which a gap counts as significant here
+
+
+@dataclass
+class Condition:
+    name: str
+    scores: dict  # by system, with None where it failed
+    against: str | None = None
+    train: str = "d"
+    test: str = "d"
+    baseline: float | None = None
+    cell: dict = field(default_factory=dict)  # further fields of the systems' cells
+    metrics: dict = field(default_factory=dict)  # of systems whose metric has another name
+    clean: dict = field(default_factory=dict)
+    leaked: int = 0
+
+
+def report_of(*conditions, title="Invented", metric="exact-match", untested=()):
+    cells, rows = [], []
+    for each in conditions:
+        baselines = {} if each.baseline is None else {BASELINE: each.baseline}
+        for name, score in (each.scores | baselines).items():
+            cells.append(_cell(each, name, score, metric))
+            rows.append(_row(each, name, score, metric, len(rows)))
+    tests = [
+        _test(rows, question, pair, metric)
+        for question, pair in _pairs(cells)
+        if all(rows[i].measures for i in pair) and {rows[i].model for i in pair} not in untested
+    ]
+    evidence = Evidence(
+        title=title, preset=None, real_study="", slices={}, cells=cells, method=METHOD
+    )
+    found = results.Results(
+        scores=[{}] * len(cells), rows=rows, comparisons=tests, findings=[], examples=[]
+    )
+    return build_report(results.Outcome(Path("nowhere"), evidence, found))
+
+
+def _cell(condition, name, score, metric):
+    is_baseline = name == BASELINE
+    return CellEvidence(
+        task="bug-fixing",
+        condition=condition.name,
+        against=condition.against,
+        model=name,
+        kind="baseline" if is_baseline else "trained",
+        train=condition.train,
+        test=condition.test,
+        language="java",
+        metrics=[metric],
+        candidates=1,
+        references=Path(condition.name),
+        predictions=None,
+        error="Out of memory." if score is None else None,
+        train_sizes=[1000],
+        test_size=100,
+        synthetic=False,
+        **{} if is_baseline else condition.cell,
+    )
+
+
+def _row(condition, name, score, metric, place):
+    measures = {}
+    if score is not None:
+        measures[metric] = results.Measure(
+            metric=condition.metrics.get(name, metric),
+            value=score,
+            interval=(score - 2, score + 2),
+            spread=None,
+            clean=condition.clean.get(name),
+            signature="",
+        )
+    return results.Row(
+        task="bug-fixing",
+        condition=condition.name,
+        model=name,
+        cells=[place],
+        is_baseline=name == BASELINE,
+        n=100,
+        leaked=condition.leaked,
+        seeds=1,
+        measures=measures,
+        slices={},
+        warnings=[],
+    )
+
+
+def _pairs(cells):
+    for (i, a), (j, b) in combinations(enumerate(cells), 2):
+        if a.condition != b.condition:
+            if a.model == b.model != BASELINE and b.against == a.condition:
+                yield "conditions", (j, i)
+        elif b.model == BASELINE:
+            yield "baselines", (i, j)
+        elif not a.against:
+            yield "models", (i, j)
+
+
+def _test(rows, question, pair, metric):
+    a, b = (rows[i] for i in pair)
+    gap = a.measures[metric].value - b.measures[metric].value
+    is_real = abs(gap) >= SIGNIFICANT
+    return results.Test(
+        task="bug-fixing",
+        question=question,
+        rows=pair,
+        a=f"{a.model} ({a.condition})",
+        b=f"{b.model} ({b.condition})",
+        metric=metric,
+        is_main=True,
+        n=100,
+        difference=gap,
+        interval=(gap - SIGNIFICANT + 0.01, gap + SIGNIFICANT - 0.01),
+        test="invented",
+        p=0.01 if is_real else 0.5,
+        p_adjusted=0.01 if is_real else 0.5,
+        effect_size=0,
+        winner=("a" if gap > 0 else "b") if is_real else None,
+        verdict="",
+    )
