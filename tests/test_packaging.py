@@ -1,3 +1,4 @@
+import ast
 import tomllib
 from importlib import import_module
 from pathlib import Path
@@ -32,6 +33,16 @@ def test_the_roots_wheel_holds_five_typed_packages():
     typed = [marker.parent for marker in ROOT.glob("packages/*/src/*/py.typed")]
     assert sorted(ROOT / package for package in packages) == sorted(typed)
     assert len(typed) == 5
+
+
+def test_type_checkers_and_python_see_the_same_public_names():
+    stubs = list(ROOT.glob("packages/*/src/**/__init__.pyi"))
+    assert stubs
+    for stub in stubs:
+        name = ".".join(stub.relative_to(ROOT).parts[3:-1])
+        listed, imported = ast.literal_eval(stub.read_text().partition("__all__ = ")[2]), {}
+        exec(f"from {name} import *", {}, imported)
+        assert sorted(imported) == sorted(listed)
 
 
 def test_every_package_states_the_same_version():

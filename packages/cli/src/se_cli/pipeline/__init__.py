@@ -3,8 +3,7 @@
 examples -> system -> raw predictions -> task prepares -> metrics -> comparisons
 """
 
-from se_cli.pipeline.evaluating import Evaluation, evaluate
-from se_cli.pipeline.reading import Layout
-from se_cli.pipeline.systems.system import Request, System
+import lazy_loader
 
-__all__ = ["Evaluation", "Layout", "Request", "System", "evaluate"]
+# __init__.pyi lists the public names. Each loads on first use, so that commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,64 @@
+from .code.abstraction import abstract, restore
+from .code.edits import apply_edit, encode_edit
+from .code.forms import Form, form_of, tagged, with_tokens
+from .code.lexing import lex, unlex, words
+from .deriving.history import history_fingerprint
+from .deriving.hunks import regroup
+from .deriving.mining import mine
+from .deriving.mixing import mix
+from .deriving.splitting import split
+from .deriving.transforms import Transform, transform
+from .errors import DataError
+from .examples import Example
+from .files.dataset import Dataset, load
+from .languages import language_of
+from .quality.auditing import Audit, audit, clean
+from .quality.fingerprints import leaked_ids
+from .quality.statistics import stats
+from .sources.availability import Availability, check_source, source_fingerprint, split_sizes
+from .sources.building import build
+from .sources.catalogue import catalogue
+from .sources.obtaining.mirrors import Mirror, read_mirrors
+from .sources.source import Download, Source
+
+__version__: str
+__all__ = [
+    "Audit",
+    "Availability",
+    "DataError",
+    "Dataset",
+    "Download",
+    "Example",
+    "Form",
+    "Mirror",
+    "Source",
+    "Transform",
+    "abstract",
+    "apply_edit",
+    "audit",
+    "build",
+    "catalogue",
+    "check_source",
+    "clean",
+    "encode_edit",
+    "form_of",
+    "history_fingerprint",
+    "language_of",
+    "leaked_ids",
+    "lex",
+    "load",
+    "mine",
+    "mix",
+    "read_mirrors",
+    "regroup",
+    "restore",
+    "source_fingerprint",
+    "split",
+    "split_sizes",
+    "stats",
+    "tagged",
+    "transform",
+    "unlex",
+    "with_tokens",
+    "words",
+]
