@@ -15,7 +15,7 @@ from datasets_se import (
     restore,
     unlex,
 )
-from datasets_se.code.edits import MAX_TOKENS
+from datasets_se.code.edits.encoding import MAX_TOKENS
 from datasets_se.code.lexing import pieces, tokens
 
 LANGUAGES = st.sampled_from(["c", "java", "python"])

@@ -7,6 +7,7 @@ import pytest
 import models_se
 from se_cli.pipeline.identity import deciding
 from se_cli.study.running import compute, run
+from se_cli.study.running.compute import workers
 from se_cli.study.store import machine
 
 STUDY = ["eval", "performance", "--task", "bug-detection", "--model", "tiny-encoder"]
@@ -15,7 +16,7 @@ WARNING = "THIS RUNS ON THE CPU. torch cannot use the Tesla V100."
 
 @pytest.fixture
 def unusable_card(monkeypatch):
-    for module in (machine, compute, run):
+    for module in (machine, compute, workers, run):
         monkeypatch.setattr(module, "gpus", lambda: {"0": "Tesla V100"})
     monkeypatch.setattr(
         models_se,
@@ -60,7 +61,7 @@ def test_asking_for_a_gpu_that_is_not_there_trains_nothing(se, small_quick, monk
 def test_cached_gpu_memory_is_released_before_timings_whose_search_is_named(
     se, small_quick, monkeypatch
 ):
-    events, in_processes = [], compute.in_processes
+    events, in_processes = [], workers.in_processes
     monkeypatch.setattr(models_se, "release_memory", lambda: events.append("released"))
     monkeypatch.setattr(
         "se_cli.study.running.jobs.in_processes",

@@ -1,5 +1,6 @@
 from .code.abstraction import abstract, restore
-from .code.edits import apply_edit, encode_edit
+from .code.edits.applying import apply_edit
+from .code.edits.encoding import encode_edit
 from .code.forms import Form, form_of, tagged, with_tokens
 from .code.lexing import lex, unlex, words
 from .deriving.history import history_fingerprint

@@ -3,7 +3,9 @@
 from bisect import bisect_left
 from dataclasses import replace
 
-from datasets_se.code.edits import Change, Marked, best_placement, write_target
+from datasets_se.code.edits.applying import best_placement
+from datasets_se.code.edits.encoding import write_target
+from datasets_se.code.edits.parts import Change, Marked
 
 
 def without_context(marked: Marked, target: str) -> tuple[Marked, str]:

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from datasets_se.code.edits import UNKNOWN_CWE, encode_edit
+from datasets_se.code.edits.encoding import encode_edit
+from datasets_se.code.edits.parts import UNKNOWN_CWE
 from datasets_se.code.functions import Function, changed_functions
 from datasets_se.code.lexing import tokens
 from datasets_se.deriving.splitting import divide

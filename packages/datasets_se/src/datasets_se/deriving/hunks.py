@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from datasets_se.code.edits import Change, Marked, best_placement, changed
+from datasets_se.code.edits.applying import best_placement, changed
+from datasets_se.code.edits.parts import Change, Marked
 from datasets_se.code.lexing import NULL
 from datasets_se.errors import DataError
 from datasets_se.examples import Example, Row, meta_of

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from datasets_se.code.edits import MAX_TOKENS, encode_edit
+from datasets_se.code.edits.encoding import MAX_TOKENS, encode_edit
 from datasets_se.code.functions import Function, first_sentence, functions
 from datasets_se.code.lexing import tokens
 from datasets_se.code.mutation import mutant

@@ -1,4 +1,4 @@
-"""The second study's variants of a dataset. Each setting changes one thing and keeps the ids."""
+"""The repair study's variants of a dataset. Each setting changes one thing and keeps the ids."""
 
 import random
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from datasets_se.code.abstraction import abstract
 from datasets_se.code.context import around_marks, without_context
-from datasets_se.code.edits import Marked, split_tag
+from datasets_se.code.edits.parts import Marked, split_tag
 from datasets_se.code.lexing import words
 from datasets_se.deriving.hunks import as_hunk, has_hunks, hunks
 from datasets_se.deriving.mixing import portion

@@ -51,6 +51,11 @@ class Dataset:
         if self.task in TASKS:
             object.__setattr__(self, "kind", TASKS[self.task].kind)
 
+    @property
+    def is_unverified(self) -> bool:
+        """Whether any of it came from a mirror, with no published checksum to vouch for it."""
+        return _is_unverified(self.origin)
+
     def read(self, split: str) -> Iterator[Example]:
         if split not in self.splits:
             raise DataError(
@@ -58,6 +63,11 @@ class Dataset:
                 f"Make new splits with: se data split {self.folder} --out DIR"
             )
         return _examples(self.folder / f"{split}.jsonl", task_of(self))
+
+
+def _is_unverified(origin: Mapping[str, Any]) -> bool:
+    own = origin.get("mirror", {}).get("published") is False
+    return own or any(map(_is_unverified, origin.get("parts", ())))
 
 
 def task_of(dataset: Dataset) -> Task:

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from xxhash import xxh3_64_intdigest as digest
 
-from datasets_se.code.edits import split_tag
+from datasets_se.code.edits.parts import split_tag
 from datasets_se.code.lexing import pieces
 from datasets_se.examples import Row
 

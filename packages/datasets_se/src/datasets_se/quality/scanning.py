@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest as digest
 
 from datasets_se.code.answers import quotes
-from datasets_se.code.edits import Marked, outcomes
+from datasets_se.code.edits.applying import outcomes
+from datasets_se.code.edits.parts import Marked
 from datasets_se.code.lexing import MOD_START, indents
 from datasets_se.examples import Example, Progress, counted
 from datasets_se.files.dataset import Dataset, task_of

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from datasets_se.code.edits import UNKNOWN_CWE, split_tag
+from datasets_se.code.edits.parts import UNKNOWN_CWE, split_tag
 from datasets_se.examples import UNKNOWN, Example, Progress, counted
 from datasets_se.files.dataset import Dataset, task_of
 

@@ -13,7 +13,6 @@ from se_cli.pipeline.scoring import metric_at
 from se_cli.study.analysis.evidence import Quote
 from se_cli.study.definition.plan import Cell
 from se_cli.study.definition.recipes import changes
-from se_cli.study.running.data import is_unverified
 
 COSTS = ("seconds", "gigabytes")
 
@@ -58,7 +57,7 @@ def quotes(cell: Cell, train: Sequence[Dataset], test: Dataset) -> list[Quote]:
 
 def _is_the_papers(dataset: Dataset, split: str) -> bool:
     size = _papers()["sizes"].get(dataset.name, {}).get(split)
-    untouched = not (dataset.synthetic or dataset.origin.get("steps") or is_unverified(dataset))
+    untouched = not (dataset.synthetic or dataset.origin.get("steps") or dataset.is_unverified)
     return untouched and size is not None and size == dataset.splits.get(split)
 
 

@@ -54,16 +54,6 @@ class Sample:
         return (row for row in self.dataset.read(self.split) if function_id(row) in chosen)
 
 
-def is_unverified(dataset: Dataset) -> bool:
-    """Whether any of it came from a mirror, with no published checksum to vouch for it."""
-
-    def doubtful(origin: Mapping[str, Any]) -> bool:
-        own = origin.get("mirror", {}).get("published") is False
-        return own or any(map(doubtful, origin.get("parts", ())))
-
-    return doubtful(dataset.origin)
-
-
 @dataclass(frozen=True)
 class Datasets:
     """Finds each dataset once. With `build` off, one that is not in the store is None."""

@@ -6,7 +6,9 @@ from functools import partial
 
 import models_se
 from se_cli.pipeline.systems.system import Progress
-from se_cli.study.running.compute import Compute, Failures, Job, Runner, in_processes, runner
+from se_cli.study.running.compute import Compute, runner
+from se_cli.study.running.compute.job import Failures, Job, Runner
+from se_cli.study.running.compute.workers import in_processes
 from se_cli.study.running.stages import Predicting, Profiling, Training
 from se_cli.study.running.verdicts import Judging
 from se_cli.study.running.work import Work

@@ -8,8 +8,7 @@ from typing import Any
 import models_se
 from se_cli.errors import StudyError
 from se_cli.study.analysis.evidence import CellEvidence, Cost
-from se_cli.study.running.compute import Failures
-from se_cli.study.running.data import is_unverified
+from se_cli.study.running.compute.job import Failures
 from se_cli.study.running.jobs import failure_of
 from se_cli.study.running.references import REFERENCES, Prepared, References, prepared
 from se_cli.study.running.verdicts import Judges
@@ -110,7 +109,7 @@ class Recorder:
             train_sizes=[sample.size for sample in work.trained_on] if chain else [],
             test_size=self.store.manifest(shared.key)["result"]["test_size"],
             synthetic=any(dataset.synthetic for dataset in datasets),
-            unverified_data=list(dict.fromkeys(d.name for d in datasets if is_unverified(d))),
+            unverified_data=list(dict.fromkeys(d.name for d in datasets if d.is_unverified)),
             provenance=provenance,
             warnings=[*said, *(ready.warnings if ready else ())],
             cost=self._cost(work, trainings),

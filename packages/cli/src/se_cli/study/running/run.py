@@ -110,8 +110,7 @@ def _announce_device(
     if compute.cluster or all(store.has(stage.key) for stage in stages if stage):
         return False
     device = models_se.choose_device(study.device)
-    if device.warning or notify is not log_note:  # a notebook is told only what is amiss
-        notify(f"Warning: {device.warning}" if device.warning else f"Running on {device.name}.")
+    notify(f"Warning: {device.warning}" if device.warning else f"Running on {device.name}.")
     return device.kind == "cuda"
 
 

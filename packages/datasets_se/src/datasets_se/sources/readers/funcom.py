@@ -1,4 +1,4 @@
-"""Funcom: its tokenised release, its raw release, and the first study's TSV files."""
+"""Funcom: its tokenised release, its raw release, and the Transformer study's TSV files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ def funcom(upstream: Upstream) -> Rows:
             yield from ((None, row) for row in _pairs(upstream, path, projects))
         return
     upstream.writer.notes.append(
-        "These are the splits of Funcom's authors. The first study's files divide it otherwise."
+        "These are the splits of Funcom's authors. The Transformer study divides it otherwise."
     )
     if layout == "tokenized":
         for split, path in official.items():

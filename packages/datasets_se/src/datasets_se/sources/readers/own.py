@@ -8,7 +8,7 @@ from typing import Any
 from unicodedata import normalize
 
 from datasets_se.code.answers import without_answer
-from datasets_se.code.edits import split_tag
+from datasets_se.code.edits.parts import split_tag
 from datasets_se.code.lexing import MOD_START, START_BUG
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, SPLITS, Example, one_of, split_named

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from datasets_se.code.edits import UNKNOWN_CWE, TooLong, encode_edit, split_tag
+from datasets_se.code.edits.encoding import TooLong, encode_edit
+from datasets_se.code.edits.parts import UNKNOWN_CWE, split_tag
 from datasets_se.deriving.hunks import as_hunk
 from datasets_se.errors import DataError
 from datasets_se.examples import SPLIT_WORD, Example, example, one_of
@@ -75,7 +76,7 @@ def vulrepair(upstream: Upstream) -> Rows:
     for rank, position in enumerate(order):
         yield "valid" if rank < math.ceil(_VULREPAIR_VALID * len(rows)) else "train", rows[position]
     upstream.writer.notes.append(
-        "valid is drawn from train by VulRepair's rule. The second study drew other rows."
+        "valid is drawn from train by VulRepair's rule. The repair study drew other rows."
     )
 
 
@@ -98,7 +99,7 @@ def _vulrepair_rows(upstream: Upstream) -> Rows:
 
 
 def _variant(upstream: Upstream) -> list[Path]:
-    """The files of one of the second study's variants, such as cve_fixes_test_no_ctx.csv."""
+    """The files of one of the repair study's variants, such as cve_fixes_test_no_ctx.csv."""
     variants: dict[str, list[Path]] = {}
     for path in upstream.nearest(upstream.find(_VULREPAIR_FILE)):
         match = re.fullmatch(_VULREPAIR_FILE, plain_name(path), re.IGNORECASE)
@@ -107,7 +108,7 @@ def _variant(upstream: Upstream) -> list[Path]:
         if upstream.variant:
             raise DataError(
                 f"{upstream.place} has no file like cve_fixes_test_{upstream.variant}.csv. "
-                "Give the second study's data folder with --from, or use `se data transform`."
+                "Give the repair study's data folder with --from, or use `se data transform`."
             )
         return list(upstream.files) if len(upstream.files) == 1 else []
     chosen = upstream.variant or ("" if len(variants) > 1 else next(iter(variants)))

@@ -1,0 +1,1 @@
+"""The tagged repair format: a fix as edits with three tokens of context."""
