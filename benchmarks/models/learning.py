@@ -24,7 +24,7 @@ PAIRS = [
 QUERIES = ["green apples", "a cold river", "seven horses", "the old piano"]
 STEPS = {"bug-fixing": 50, "bug-detection": 20, "code-search": 200}
 # An epoch is one step here, and a checkpoint after each would take most of the time.
-loop._Training._save = lambda self: None
+loop.Training._save = lambda self: None
 
 
 def learns(name: str, task: str) -> bool:

@@ -141,3 +141,19 @@ def test_generate_keeps_no_step_s_scores_and_still_scores_rightly(fit, monkeypat
     for source, ((score, ids), *_) in zip(sources, found, strict=True):
         sides = (Padded.of([s], frame.pad, network.device) for s in (source, [frame.start, *ids]))
         assert score == pytest.approx(-float(network.losses(*sides).sum()), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["tiny-decoder", "codegpt", "opt"])  # the last by generate()
+def test_no_run_of_tokens_is_written_twice_if_so_asked(fit, name):
+    network, frame, sources = half_trained(fit, name)
+
+    def repeats(settings, size):
+        found = search(network, frame, sources, settings)
+        assert all(len(hypotheses) == settings.beam for hypotheses in found)
+        written = [ids for hypotheses in found for _, ids in hypotheses]
+        runs = [[tuple(ids[i : i + size]) for i in range(len(ids) - size + 1)] for ids in written]
+        return sum(len(each) - len(set(each)) for each in runs)
+
+    for size in (1, 2):
+        assert repeats(DecodeSettings(8), size) > 0
+        assert repeats(DecodeSettings(8, no_repeat=size), size) == 0

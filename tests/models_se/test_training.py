@@ -21,7 +21,7 @@ from models_se.devices import placing
 from models_se.networks.base import Padded
 from models_se.networks.scratch import Scratch
 from models_se.tokens.vocabulary import Encoded
-from models_se.training import batches, loop
+from models_se.training import batches, loop, optimizer
 from tests.models_se.twins import EXAMPLES, examples_for
 
 TASKS = ["bug-fixing", "bug-detection", "code-search"]
@@ -57,17 +57,18 @@ def assert_same_training(a, b):
 
 @pytest.mark.parametrize("mid_epoch", [False, True])
 @pytest.mark.parametrize(
-    ("name", "task", "spec"),
+    ("name", "task", "choices"),
     [
         ("tiny-vrepair", "bug-fixing", {}),
+        ("tiny-encoder", "bug-fixing", {"optimizer": "muon"}),
         ("bert", "code-search", {}),  # it has dropout
-        ("codegpt", "bug-fixing", {"lora": 2}),
+        ("codegpt", "bug-fixing", {"spec": {"lora": 2}}),
     ],
 )
 def test_a_stopped_training_ends_as_an_unbroken_one(
-    fit, tmp_path, monkeypatch, name, task, spec, mid_epoch
+    fit, tmp_path, monkeypatch, name, task, choices, mid_epoch
 ):
-    options = {"spec": spec, "valid": EXAMPLES, "epochs": 3, "batch_size": 2}
+    options = {**choices, "valid": EXAMPLES, "epochs": 3, "batch_size": 2}
     unbroken, out, steps = fit(name, task, **options), tmp_path / "stopped", []
     if mid_epoch:
         monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
@@ -161,7 +162,9 @@ def test_out_of_memory_on_one_example_is_failed_work(fit, monkeypatch):
 
 
 def test_out_of_memory_in_the_optimizer_names_the_remedy(fit, monkeypatch):
-    monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(
+        optimizer.Optimizer, "step", lambda *_: torch.empty(2**60, dtype=torch.uint8)
+    )
     with pytest.raises(ModelError, match=r"Use LoRA .* or a larger"):
         fit("tiny-encoder", epochs=1)
 
@@ -207,20 +210,21 @@ def test_a_model_that_was_not_trained_says_so(fit):
 def test_the_rate_rises_and_falls_in_lines():
     for warmup in (0.25, 2):
         settings = TrainSettings(learning_rate=6, warmup=warmup)
-        rates = [loop.learning_rate(settings, step, 8) for step in range(8)]
+        rates = [optimizer.learning_rate(settings, step, 8) for step in range(8)]
         assert rates == pytest.approx([3, 6, 6, 5, 4, 3, 2, 1])
-    assert loop.learning_rate(TrainSettings(learning_rate=6, warmup=12), 7, 8) == 4
+    assert optimizer.learning_rate(TrainSettings(learning_rate=6, warmup=12), 7, 8) == 4
 
 
 def test_gradients_are_clipped(fit, monkeypatch):
-    norms, step = [], torch.optim.AdamW.step
+    norms, step = [], optimizer.Optimizer.step
 
-    def watching(self):
-        gradients = [weight.grad for weight in self.param_groups[0]["params"]]
+    def watching(self, rate):
+        norm = step(self, rate)
+        gradients = [weight.grad for weight in self.weights.values()]
         norms.append(float(torch.nn.utils.get_total_norm(gradients)))
-        step(self)
+        return norm
 
-    monkeypatch.setattr(torch.optim.AdamW, "step", watching)
+    monkeypatch.setattr(optimizer.Optimizer, "step", watching)
     for clip in (0.01, None):
         fit("tiny-decoder", epochs=1, clip=clip)
     assert norms[0] == pytest.approx(0.01, rel=1e-3) and norms[1] > 0.1
@@ -263,6 +267,8 @@ def test_choices_that_cannot_work_are_refused(fit):
     earlier = {"start_from": fit("tiny-encoder")}
     for message, name, options in [
         ("LoRA needs a checkpoint", "tiny-encoder", {"spec": {"lora": 2}}),
+        ("width is for the tiny models", "codegpt", {"width": 64}),
+        ("multiple of 8", "tiny-encoder", {"width": 50}),
         ("Prefix mode needs an encoder", "codegpt-native", {}),
         ("at least 2", "tiny-encoder", {"task": "code-search", "batch_size": 1}),
         ("is tiny-encoder, not tiny-decoder", "tiny-decoder", {"call": earlier}),

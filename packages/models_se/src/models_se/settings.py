@@ -51,6 +51,11 @@ class TrainSettings:
     validation_size: int = 1000
     label_smoothing: float = 0.0
     gradient_checkpointing: bool = False  # the same result, in less memory and more time
+    # The last four are for models from scratch. With them, one learns more in a short training.
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    width: int | None = None  # None: the model's own
+    small_init: bool = False  # small embeddings, and layers that add nothing at first
+    fold_case: bool = False  # "Close" is spelled as a mark and "close", so that it can be copied
 
     def __post_init__(self) -> None:
         for name, value in (("learning_rate", self.learning_rate), ("clip", self.clip)):
@@ -62,6 +67,9 @@ class TrainSettings:
         _at_least(8, source_length=self.source_length)
         smoothing = self.label_smoothing
         _require(0 <= smoothing < 1, "label_smoothing", smoothing, "from 0 to below 1")
+        _require(self.optimizer in ("adamw", "muon"), "optimizer", self.optimizer, "adamw or muon")
+        fits_heads = self.width is None or (self.width > 0 and self.width % 8 == 0)
+        _require(fits_heads, "width", self.width, "a multiple of 8")
 
 
 @dataclass(frozen=True)
@@ -70,12 +78,14 @@ class DecodeSettings:
     _: KW_ONLY
     length_penalty: float = 1.0  # a score is the log-probability over length to this power
     batch_size: int | None = None  # None: chosen from the model, the beam and the device
+    no_repeat: int = 0  # an output holds no run of this many tokens twice; 0 allows any
 
     def __post_init__(self) -> None:
         _require(1 <= self.beam <= MAX_BEAM, "beam", self.beam, f"from 1 to {MAX_BEAM}")
         penalty = self.length_penalty
         _require(-10 <= penalty <= 10, "length_penalty", penalty, "from -10 to 10")
         _at_least(1, batch_size=self.batch_size)
+        _at_least(0, no_repeat=self.no_repeat)
 
 
 def _at_least(least: int, **values: float | None) -> None:

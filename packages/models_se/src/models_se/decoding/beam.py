@@ -44,8 +44,9 @@ def search(
     unread: list[_Step] = []
     for length in range(1, steps + 1):
         cache.advance(tokens, may_wait=not unread)
+        following = _without_repeats(network.step(cache), tokens, settings.no_repeat)
         # Twice the beam, so that a whole beam is left even if every hypothesis could end here.
-        totals, parents, words = _best(network.step(cache), scores, 2 * beam)
+        totals, parents, words = _best(following, scores, 2 * beam)
         ends = (words == frame.end) | (length == steps)
         scores, ranks = totals.masked_fill(ends, -torch.inf).topk(min(beam, totals.shape[1]))
         unread.append(_Step(tokens, parents, words, totals, ends, scores[:, 0]))
@@ -67,6 +68,16 @@ def search(
             tokens, scores = tokens[kept], scores[kept]
             cache.keep(kept)
     return finished
+
+
+def _without_repeats(scores: Tensor, written: Tensor, size: int) -> Tensor:
+    """Rule out each token that would end a run of `size` tokens which is written already."""
+    length = written.shape[-1]
+    if not 0 < size <= length:
+        return scores
+    runs = written.unfold(-1, size, 1)
+    repeats = (runs[..., :-1] == written[..., None, length - size + 1 :]).all(-1)
+    return scores.scatter_add_(-1, runs[..., -1], torch.where(repeats, -torch.inf, 0.0).to(scores))
 
 
 def _read(
@@ -116,7 +127,7 @@ def _best(log_probabilities: Tensor, scores: Tensor, count: int) -> tuple[Tensor
 def _generate(
     network: Any, source: Padded, frame: Frame, steps: int, settings: DecodeSettings
 ) -> list[list[Hypothesis]]:
-    from transformers import GenerationConfig, StoppingCriteriaList
+    from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
     model, beam = network.backbone, settings.beam
     ids, mask = source.ids, source.mask.long()
@@ -148,8 +159,16 @@ def _generate(
         scores[-1].data = scores[-1].new_empty(0)
         return torch.zeros(len(tokens), dtype=torch.bool, device=tokens.device)
 
-    after_each_step = StoppingCriteriaList([forget_scores])
-    output = model.generate(input_ids=ids, attention_mask=mask, stopping_criteria=after_each_step)
+    def without_repeats(tokens: Tensor, scores: Tensor) -> Tensor:
+        """generate()'s own rule would also forbid what stands in the prompt."""
+        return _without_repeats(scores, tokens[:, prompt - 1 :], settings.no_repeat)
+
+    output = model.generate(
+        input_ids=ids,
+        attention_mask=mask,
+        logits_processor=LogitsProcessorList([without_repeats]),
+        stopping_criteria=StoppingCriteriaList([forget_scores]),
+    )
     written = [
         row[: row.index(frame.end) + 1] if frame.end in row else row
         for row in output.sequences[:, prompt:].tolist()

@@ -24,6 +24,11 @@ class Pointer(nn.Module):
             )
             self.trust = nn.Linear(width, 1)
 
+    @property
+    def last_layers(self) -> list[nn.Module]:
+        """Those whose results are added to the states."""
+        return [self.blend[-1]] if self.context else []
+
     def windows(self, ids: Tensor, filler: int = -1) -> Tensor:
         """The `context` tokens up to each position."""
         size = max(self.context, 1)

@@ -46,6 +46,12 @@ class Layer(nn.Module):
         )
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2 + cross))
 
+    @property
+    def last_layers(self) -> list[nn.Module]:
+        """Those whose results are added to the states."""
+        cross = [self.cross_output] if hasattr(self, "cross_output") else []
+        return [self.output, *cross, self.feed_forward[-1]]
+
 
 class Stack(nn.Module):
     """With `norm_first`, layers normalise their input, which is easier to train from scratch."""

@@ -11,9 +11,13 @@ from models_se.networks.base import Network
 
 _WORTH_PACKING = 2**17  # weights; smaller matrices stay in the processor's cache anyway
 _USUAL_ROWS = 64
+_LARGEST_KEPT_BLOCK = 31 * 2**20
 
 
 def tune_for_training(network: Network) -> None:
+    # glibc keeps freed memory in proportion to the largest block that it has seen freed. Without
+    # this one, it returns a small model's memory after each step and faults it in again.
+    torch.empty(_LARGEST_KEPT_BLOCK, dtype=torch.uint8)
     for module in list(network.modules()):
         for name, child in module.named_children():
             if type(child) is nn.Dropout:

@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, normalize, pad
+from torch.nn.functional import embedding, linear, normalize, pad
 
 from models_se.catalogue.names import Architecture, Shape
 from models_se.networks.base import Network, Padded, joined, rows_from, vector_head
 from models_se.networks.cache import Cache
 from models_se.networks.copying import Pointer
-from models_se.networks.layers import Stack, sinusoids
+from models_se.networks.layers import Layer, Stack, sinusoids
 from models_se.tasks import Head
 
 _SEARCH_SCALE = 4.0  # of unit vectors, so that scores are 16 times the cosine
+_SMALL_EMBEDDINGS = 0.3
 _NEVER = 1e-30  # a probability that keeps its logarithm's gradient finite
 
 
@@ -40,6 +41,15 @@ class Scratch(Network):
         elif head == "classification":
             self.head = vector_head(2 * width, dense=False, classifies=True)
 
+    @torch.no_grad()
+    def start_small(self) -> None:
+        """Spare a short training the steps in which it would unlearn its random start."""
+        self.embeddings.mul_(_SMALL_EMBEDDINGS)
+        for module in self.modules():
+            if isinstance(module, Layer | Pointer):
+                for layer in module.last_layers:
+                    layer.get_parameter("weight").zero_()
+
     def logits(self, source: Padded, inputs: Padded) -> Tensor:
         return linear(self._states(source, inputs)[1][inputs.places], self.embeddings)
 
@@ -52,13 +62,17 @@ class Scratch(Network):
         states, generating, copying = self.pointer(
             states, written, source.ids, source.mask, source_states
         )
-        logits = linear(states[inputs.places], self.embeddings).float().log_softmax(-1)
-        generated = logits.gather(1, self._known(labels)[:, None])[:, 0]
-        generated = (generated + generating[inputs.places][:, 0]).exp()
+        states = states[inputs.places].float()
+        log_total = _log_sum_exp(states, self.embeddings)
+        logit = (states * embedding(self._known(labels), self.embeddings)).sum(1)
+        generated = (logit - log_total + generating[inputs.places][:, 0]).exp()
         copied = (copying.exp() * (source.ids[:, None] == target.ids[:, 1:, None])).sum(-1)
         likelihood = generated * (labels < len(self.embeddings)) + copied[inputs.places]
         losses: Tensor = -(likelihood + _NEVER).log()
-        return (1 - smoothing) * losses - smoothing * logits.mean(1) if smoothing else losses
+        if not smoothing:
+            return losses
+        mean_logit = (states * self.embeddings.mean(0)).sum(1)
+        return (1 - smoothing) * losses + smoothing * (log_total - mean_logit)
 
     def vector(self, source: Padded) -> Tensor:
         states = self._embed(source.ids)
@@ -118,6 +132,17 @@ class Scratch(Network):
         if positions is None:
             positions = torch.arange(ids.shape[1], device=ids.device)
         width = self.shape.width
-        words = nn.functional.embedding(self._known(ids), self.embeddings) * width**0.5
+        words = embedding(self._known(ids), self.embeddings) * width**0.5
         states: Tensor = self.dropout(words + sinusoids(positions, width))
         return states
+
+
+def _log_sum_exp(states: Tensor, embeddings: Tensor) -> Tensor:
+    """Of each state's logits. The backward pass makes no table with a column for every token."""
+    with torch.no_grad():
+        logits = linear(states, embeddings).float()
+        chances = logits.softmax(-1)
+        value = logits.amax(-1) - chances.amax(-1).log()
+    # The logits' mean under fixed chances has the same gradient.
+    mean = (states * (chances @ embeddings)).sum(-1)
+    return value + (mean - mean.detach())

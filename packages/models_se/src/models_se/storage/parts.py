@@ -48,6 +48,7 @@ def store(folder: Path, network: Network, vocabulary: Vocabulary) -> dict[str, A
             "target_length": vocabulary.target_length,
             "leading_space": vocabulary.leading_space,
             "copies_unknown": vocabulary.copies_unknown,
+            **({"folds_case": True} if vocabulary.folds_case else {}),
         },
     }
 

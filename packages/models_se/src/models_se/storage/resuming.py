@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -38,24 +37,18 @@ class Checkpoints:
     def __init__(
         self,
         folder: Path,
-        network: torch.nn.Module,
         vocabulary: Vocabulary,
-        optimizer: torch.optim.Optimizer,
+        weights: Mapping[str, Tensor],
+        moments: dict[str, Tensor],  # the optimizer's, by "weight/kind"
     ) -> None:
-        self.folder, self.optimizer = folder, optimizer
-        self.weights = {name: w for name, w in network.named_parameters() if w.requires_grad}
+        self.folder, self.weights, self.moments = folder, weights, moments
         tokens = json.dumps(vocabulary.tokenizer.get_vocab(), sort_keys=True)
         self.vocabulary_hash = hashlib.sha256(tokens.encode()).hexdigest()
 
     def save(self, state: State) -> None:
         if state.best_step == state.step:
             self._write(self._best(state), self.weights, state)
-        moments = {
-            f"{name}/{kind}": value
-            for name, weight in self.weights.items()
-            for kind, value in self.optimizer.state.get(weight, {}).items()
-        }
-        self._write(self.folder / _LATEST, self.weights | moments, state)
+        self._write(self.folder / _LATEST, {**self.weights, **self.moments}, state)
         # Until the line above is done, the checkpoint before it may need an earlier best.
         for path in self.folder.glob("best-*.safetensors"):
             if path != self._best(state):
@@ -75,12 +68,9 @@ class Checkpoints:
                 )
             tensors = load_file(path)
             self._assign(tensors)
-            numbers = {name: number for number, name in enumerate(self.weights)}
-            moments: dict[int, dict[str, Tensor]] = {}
             for key in tensors.keys() - self.weights.keys():
-                name, kind = key.split("/")
-                moments.setdefault(numbers[name], {})[kind] = tensors[key].clone()
-            self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+                device = self.weights[key.partition("/")[0]].device
+                self.moments[key] = tensors[key].to(device, copy=True)
             return State(**record["state"])
 
     def restore_best(self, state: State) -> None:

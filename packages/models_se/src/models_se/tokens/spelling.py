@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from models_se.tokens import capitals
 from models_se.tokens.vocabulary import Frame, Vocabulary, encodable
 
 Origins = dict[int, list[int]]
@@ -23,12 +24,20 @@ _NEVER_CHOSEN = -1000.0  # as the log-probability of a piece
 
 
 def new_vocabulary(
-    texts: Sequence[str], size: int, source_length: int, target_length: int, *, words: bool
+    texts: Sequence[str],
+    size: int,
+    source_length: int,
+    target_length: int,
+    *,
+    words: bool,
+    fold_case: bool = False,
 ) -> Vocabulary:
     frame = Frame(pad=0, start=1, end=2, before=(1,), after=(2,))
     special = [_SPECIAL.format(name) for name in ("pad", "start", "end")]
-    tokenizer = _word_tokenizer(texts, size, special) if words else _bpe(texts, size, special)
-    return Vocabulary(tokenizer, frame, source_length, target_length, leading_space=True)
+    tokenizer = (_word_tokenizer if words else _bpe)(_spelled(texts, fold_case), size, special)
+    return Vocabulary(
+        tokenizer, frame, source_length, target_length, leading_space=True, folds_case=fold_case
+    )
 
 
 def as_words(old: Vocabulary, texts: Sequence[str]) -> tuple[Vocabulary, Origins]:
@@ -36,7 +45,7 @@ def as_words(old: Vocabulary, texts: Sequence[str]) -> tuple[Vocabulary, Origins
     kept = sorted(old.frame.ids - {old.frame.pad})
     # RoBERTa counts positions from its padding id, so that id must stay what it is.
     kept.insert(min(old.frame.pad, len(kept)), old.frame.pad)
-    tokenizer = _word_tokenizer(texts, old.size, [_SPECIAL.format(i) for i in kept])
+    tokenizer = _word_tokenizer(_spelled(texts), old.size, [_SPECIAL.format(i) for i in kept])
     new = kept.index
     frame = Frame(
         new(old.frame.pad),
@@ -56,7 +65,7 @@ def extended(old: Vocabulary, texts: Sequence[str], most_words: int) -> tuple[Vo
     kind, entries = layout["model"]["type"], layout["model"]["vocab"]
     added = []
     if kind == "WordLevel":
-        known = _word_tokenizer(texts, most_words, []).get_vocab()
+        known = _word_tokenizer(_spelled(texts, old.folds_case), most_words, []).get_vocab()
         words = sorted(known.keys() - entries.keys(), key=known.__getitem__)
         entries |= {word: old.size + i for i, word in enumerate(words)}
     elif kind == "Unigram":
@@ -101,11 +110,12 @@ def _pieces(vocabulary: Vocabulary, text: str) -> list[int]:
     return list(vocabulary.tokenizer.encode(text, add_special_tokens=False).ids)
 
 
-def _spaced(texts: Sequence[str]) -> Iterator[str]:
-    return (" " + encodable(text) for text in texts)
+def _spelled(texts: Sequence[str], fold_case: bool = False) -> Iterator[str]:
+    spaced = (" " + encodable(text) for text in texts)
+    return map(capitals.marked, spaced) if fold_case else spaced
 
 
-def _word_tokenizer(texts: Sequence[str], size: int, special: Sequence[str]) -> Tokenizer:
+def _word_tokenizer(texts: Iterable[str], size: int, special: Sequence[str]) -> Tokenizer:
     tokenizer = Tokenizer(models.WordLevel(unk_token=_UNKNOWN))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_WORD), "isolated")
     tokenizer.decoder = decoders.Fuse()
@@ -113,11 +123,11 @@ def _word_tokenizer(texts: Sequence[str], size: int, special: Sequence[str]) -> 
     trainer = trainers.WordLevelTrainer(
         vocab_size=size, min_frequency=2, special_tokens=[*special, _UNKNOWN], show_progress=False
     )
-    tokenizer.train_from_iterator(_spaced(texts), trainer)
+    tokenizer.train_from_iterator(texts, trainer)
     return tokenizer
 
 
-def _bpe(texts: Sequence[str], size: int, special: Sequence[str]) -> Tokenizer:
+def _bpe(texts: Iterable[str], size: int, special: Sequence[str]) -> Tokenizer:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [
@@ -133,5 +143,5 @@ def _bpe(texts: Sequence[str], size: int, special: Sequence[str]) -> Tokenizer:
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator(_spaced(texts), trainer)
+    tokenizer.train_from_iterator(texts, trainer)
     return tokenizer

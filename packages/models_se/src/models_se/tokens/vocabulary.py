@@ -8,6 +8,7 @@ from functools import cached_property
 from tokenizers import Encoding, Tokenizer
 
 from models_se.tasks import Example, Head
+from models_se.tokens import capitals
 
 _TEXTS_AT_ONCE = 1024
 # No token is anywhere near this long, so what lies further on would be cut off anyway.
@@ -48,6 +49,7 @@ class Vocabulary:
     target_length: int
     leading_space: bool = False  # spell the first word like any other, so that it can be copied
     copies_unknown: bool = False
+    folds_case: bool = False
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
@@ -88,6 +90,7 @@ class Vocabulary:
             text = "".join(words)
         else:
             text = self.tokenizer.decode(ids, skip_special_tokens=False)
+        text = capitals.restored(text) if self.folds_case else text
         return text.removeprefix(" ") if self.leading_space else text
 
     def _encode(self, texts: Sequence[str]) -> Iterator[tuple[str, Encoding]]:
@@ -97,6 +100,7 @@ class Vocabulary:
                 " " * self.leading_space + encodable(text[:longest])
                 for text in texts[i : i + _TEXTS_AT_ONCE]
             ]
+            part = list(map(capitals.marked, part)) if self.folds_case else part
             encodings = self.tokenizer.encode_batch(part, add_special_tokens=False)
             yield from zip(part, encodings, strict=True)
 

@@ -80,14 +80,20 @@ def _from_scratch(
     settings: TrainSettings,
 ) -> Built:
     words = shape.words if spec.tokenization is None else spec.tokenization == "word"
+    lengths = settings.source_length, settings.target_length
     vocabulary = spelling.new_vocabulary(
-        texts, shape.vocabulary, settings.source_length, settings.target_length, words=words
+        texts, shape.vocabulary, *lengths, words=words, fold_case=settings.fold_case
     )
     unknown = 0
     if words and shape.words and shape.copy:
         vocabulary = replace(vocabulary, copies_unknown=True)
         unknown = vocabulary.tokenizer.get_vocab()[vocabulary.tokenizer.model.unk_token]
-    return Built(Scratch(shape, architecture, head, vocabulary.size, unknown), vocabulary)
+    if width := settings.width:
+        shape = replace(shape, width=width, feed_forward=shape.feed_forward * width // shape.width)
+    network = Scratch(shape, architecture, head, vocabulary.size, unknown)
+    if settings.small_init:
+        network.start_small()
+    return Built(network, vocabulary)
 
 
 def _from_checkpoint(

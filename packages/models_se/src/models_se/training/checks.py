@@ -1,6 +1,7 @@
 """What is refused before a training starts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,8 @@ def check_same(out: Path, identity: Mapping[str, Any]) -> None:
             raise ModelError(f"{out} is not empty, and se did not train there. Choose another.")
         return
     before, now = _flat(read_versioned(records[0])), _flat(identity)
-    # Records from before there was a choice have no precision; recomputing changes no weight.
-    before = {"precision": "float32"} | before
+    # A record from before there was a choice has the default; recomputing changes no weight.
+    before = {"precision": "float32"} | asdict(TrainSettings()) | before
     del now["gradient_checkpointing"]
     if changed := [key for key, value in now.items() if before.get(key, value) != value]:
         raise ModelError(
@@ -46,6 +47,7 @@ def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:
+    shape = entry_of(spec.name).shape
     options = {
         "LoRA": spec.lora,
         "Prefix mode": spec.prefix_mode,
@@ -53,8 +55,13 @@ def check_choices(spec: ModelSpec, head: Head, settings: TrainSettings) -> None:
         "Gradient checkpointing": settings.gradient_checkpointing,
     }
     for option, chosen in options.items():
-        if chosen and entry_of(spec.name).shape:
+        if chosen and shape:
             raise ModelError(f"{option} needs a checkpoint, and {spec.name} starts from scratch.")
+    for name in ("optimizer", "width", "small_init", "fold_case"):
+        if getattr(settings, name) != getattr(TrainSettings, name) and not shape:
+            raise ModelError(
+                f"The setting {name} is for the tiny models, and {spec.name} is a checkpoint."
+            )
     if head == "retrieval" and settings.batch_size < 2:
         raise ModelError(
             "Code search learns from the other examples in a batch, so batch_size must be at "

@@ -69,7 +69,7 @@ def train(
     if not (out / RECORD).exists():
         chosen_device = choose_device(device)
 
-        from models_se.training import loop
+        from models_se.training import starting
 
         plan = TrainingPlan(
             spec=spec,
@@ -86,7 +86,7 @@ def train(
             identity=identity,
             device=chosen_device,
         )
-        loop.run(plan)
+        starting.run(plan)
     check_same(out, identity)
     record = read_record(out)
     result = record["result"] | {"device": record["environment"]["device"]}

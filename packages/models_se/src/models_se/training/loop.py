@@ -1,68 +1,38 @@
 """The one training loop, for every network and task, on a CPU and on one or many GPUs."""
 
-import hashlib
 import json
 import math
 import shutil
 import statistics
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, replace
-from importlib import metadata
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
-from filelock import FileLock, Timeout
 
 from models_se.decoding import outputs
-from models_se.devices import memory, placing
-from models_se.errors import ModelError, ModelRunError
-from models_se.settings import DecodeSettings, TrainSettings
-from models_se.storage import parts
-from models_se.storage.record import BEGUN, RECORD, replacing, write_versioned
+from models_se.devices import placing
+from models_se.errors import ModelRunError
+from models_se.settings import DecodeSettings
+from models_se.storage.record import BEGUN, write_versioned
 from models_se.storage.resuming import Checkpoints
-from models_se.tasks import no_progress
 from models_se.tokens.vocabulary import Encoded
 from models_se.training import batches, coverage
-from models_se.training.building import Built, build
-from models_se.training.checks import check_same
-from models_se.training.gradients import Gradients, seed_all
-from models_se.training.plan import TrainingPlan, TrainResult, training_steps
-from models_se.version import __version__
+from models_se.training.building import Built
+from models_se.training.finishing import result_of, write_model
+from models_se.training.gradients import Gradients
+from models_se.training.optimizer import Optimizer, learning_rate
+from models_se.training.plan import TrainingPlan, training_steps
 
 _LAST_GOOD = "last-good"
 _SECONDS_BETWEEN_CHECKPOINTS = 300
 _STEPS_PER_LOG_LINE = 20
-_TOKENIZED_AT_ONCE = 10_000
 
 
-def run(plan: TrainingPlan) -> None:
-    gpu = plan.device.kind == "cuda"
-    accelerator = placing.accelerator_for(plan.device.kind)
-    if not accelerator.is_main_process:
-        plan = replace(plan, progress=no_progress, notify=lambda message: None)
-    for message in plan.warnings:
-        plan.notify(message)
-    # The caller's own random numbers stay as they were.
-    with torch.random.fork_rng([accelerator.device] if gpu else []), _holding(plan, accelerator):
-        seed_all(plan.settings.seed)
-        fields = ("input",) if plan.head == "classification" else ("input", "target")
-        texts = [example[field] for example in plan.train for field in fields]
-        built = build(plan.spec, plan.info, plan.head, texts, plan.settings, plan.start_from)
-        rows = _tokenize(plan, built)
-        report = coverage.measure(built.vocabulary, plan.head, plan.train, rows, plan.settings)
-        for message in (report.summary, *report.warnings):
-            plan.notify(message)
-        with memory.needing_room("the model and its optimizer", memory.WAYS_TO_SAVE_MEMORY):
-            _Training(plan, built, rows, report, accelerator).run()
-    accelerator.wait_for_everyone()
-
-
-class _Training:
+class Training:
     def __init__(
         self,
         plan: TrainingPlan,
@@ -76,8 +46,10 @@ class _Training:
         self.network = placing.ready_to_train(built.network, accelerator.device)
         pad = built.vocabulary.frame.pad
         self.gradients = Gradients(self.network, plan.head, pad, plan.settings, accelerator)
-        self.optimizer = torch.optim.AdamW(self.gradients.weights, weight_decay=0.0, fused=True)
-        self.checkpoints = Checkpoints(plan.out, self.network, built.vocabulary, self.optimizer)
+        self.optimizer = Optimizer(self.network, plan.settings)
+        self.checkpoints = Checkpoints(
+            plan.out, built.vocabulary, self.optimizer.weights, self.optimizer.moments
+        )
         self.state = self.checkpoints.resume()
         self.gradients.at_once = self.state.at_once or plan.settings.batch_size
         self.unread: list[torch.Tensor] = []  # the loss and its gradient's norm, for each step
@@ -117,12 +89,9 @@ class _Training:
     def _update(self, step: Sequence[Sequence[Encoded]], *, ends_epoch: bool) -> None:
         state, settings = self.state, self.plan.settings
         loss = self.gradients.compute(step, state.step)
-        limit = settings.clip or math.inf
-        norm = torch.nn.utils.clip_grad_norm_(self.gradients.weights, limit, foreach=True)
-        self.unread.append(torch.stack([loss, norm.to(loss)]))
         rate = learning_rate(settings, state.step, self.total)
-        self.optimizer.param_groups[0]["lr"] = rate
-        self.optimizer.step()
+        norm = self.optimizer.step(rate)
+        self.unread.append(torch.stack([loss, norm.to(loss)]))
         state.step += 1
         logs = state.step % _STEPS_PER_LOG_LINE == 0 or state.step == self.total
         between_reads = placing.steps_between_reads(self.accelerator.device)
@@ -203,95 +172,6 @@ class _Training:
 
     def _store(self, folder: Path, *warnings: str) -> None:
         self.checkpoints.restore_best(self.state)
-        trained = sum(weight.numel() for weight in self.gradients.weights)
         self.built.merge_adapters()
-        layout = parts.store(folder, self.network, self.built.vocabulary)
-        # Lines from between the last checkpoint and a kill are in the file twice.
-        with replacing(folder / "log.jsonl") as partial:
-            partial.write_text("".join(json.dumps(line) + "\n" for line in self.state.log))
-        words = type(self.built.vocabulary.tokenizer.model).__name__ == "WordLevel"
-        record = {
-            **self.plan.identity,
-            **layout,
-            "tokenization": "word" if words else "subword",
-            "weights_hash": _hash_of_weights(folder),
-            "result": asdict(self._result(trained, warnings)),
-            "environment": _environment(self.accelerator),
-        }
-        write_versioned(folder / RECORD, record)
-
-    def _result(self, trained_parameters: int, more_warnings: Sequence[str]) -> TrainResult:
-        state, report = self.state, self.report
-        warnings = [*self.plan.warnings, *report.warnings, *more_warnings]
-        if not state.step:
-            warnings.append("No step was made, so the model has learned nothing from this data.")
-            self.plan.notify(warnings[-1])
-        if self.gradients.at_once < self.plan.settings.batch_size:
-            warnings.append(
-                f"Memory ran out, so batches were computed {self.gradients.at_once} examples at a "
-                "time. The batch size of each update did not change."
-            )
-            self.plan.notify(warnings[-1])
-        return TrainResult(
-            steps=state.step,
-            seconds=state.seconds,
-            parameters=sum(weight.numel() for weight in self.network.parameters()),
-            trained_parameters=trained_parameters,
-            best_step=state.best_step or state.step,
-            best_score=state.best_score,
-            loss=next((line["loss"] for line in reversed(state.log) if "loss" in line), None),
-            round_trip_rate=report.round_trip_rate,
-            truncated_sources=report.truncated_sources,
-            truncated_targets=report.truncated_targets,
-            warnings=tuple(warnings),
-            device=placing.name_of(self.accelerator.device),
-        )
-
-
-def learning_rate(settings: TrainSettings, step: int, total: int) -> float:
-    """Up in a line during the warm-up, then down in a line. No step has a rate of zero."""
-    warmup = int(settings.warmup * total if settings.warmup < 1 else settings.warmup)
-    share = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
-    return settings.learning_rate * share
-
-
-def _tokenize(plan: TrainingPlan, built: Built) -> list[Encoded]:
-    rows: list[Encoded] = []
-    for i in range(0, len(plan.train), _TOKENIZED_AT_ONCE):
-        rows += built.vocabulary.rows(plan.train[i : i + _TOKENIZED_AT_ONCE], plan.head)
-        plan.progress("Tokenizing", len(rows), len(plan.train))
-    return rows
-
-
-@contextmanager
-def _holding(plan: TrainingPlan, accelerator: Accelerator) -> Iterator[None]:
-    plan.out.mkdir(parents=True, exist_ok=True)
-    if not accelerator.is_main_process:
-        yield
-        return
-    check_same(plan.out, plan.identity)
-    try:
-        lock = FileLock(plan.out / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise ModelError(f"Another process is training in {plan.out}. Wait for it.") from error
-    with lock:
-        yield
-    (plan.out / ".lock").unlink(missing_ok=True)
-
-
-def _hash_of_weights(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in (folder / "weights.safetensors", *sorted(folder.glob("backbone/*.safetensors"))):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _environment(accelerator: Accelerator) -> dict[str, Any]:
-    return {
-        "models_se": __version__,
-        **{name: metadata.version(name) for name in ("torch", "transformers", "tokenizers")},
-        "device": placing.name_of(accelerator.device),
-        "processes": accelerator.num_processes,
-        "mixed_precision": accelerator.mixed_precision,
-    }
+        result = result_of(self.plan, self.state, self.report, self.gradients, warnings)
+        write_model(folder, self.plan, self.built, self.state.log, result, self.accelerator)

@@ -19,6 +19,7 @@ from models_se.tokens.vocabulary import Encoded
 from models_se.training import batches
 from models_se.training.building import build
 from models_se.training.gradients import Gradients, seed_all
+from models_se.training.optimizer import Optimizer
 from models_se.training.pace import Pace
 
 _Item = TypeVar("_Item")
@@ -81,13 +82,12 @@ class Trial:
         )
 
     def _seconds_per_step(self, gradients: Gradients) -> float:
-        # At a rate of zero the work is the same, and no setting can make the weights diverge.
-        optimizer = torch.optim.AdamW(gradients.weights, lr=0.0, weight_decay=0.0, fused=True)
+        optimizer = Optimizer(self.network, self.settings)
 
         def update(step: Sequence[Sequence[Encoded]]) -> None:
             gradients.compute(step, 0)
-            torch.nn.utils.clip_grad_norm_(gradients.weights, 1.0, foreach=True)
-            optimizer.step()
+            # At a rate of zero the work is the same, and no setting can make the weights diverge.
+            optimizer.step(0.0)
 
         self.network.train()
         source = max((row.source for row in self.rows), key=len)
