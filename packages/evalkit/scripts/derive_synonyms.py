@@ -8,7 +8,7 @@ own, marked with a leading `*`, that holds the synsets of its base forms.
 """
 
 import argparse
-import lzma
+import gzip
 import re
 import sys
 from collections import defaultdict
@@ -53,7 +53,7 @@ def main() -> None:
         notice = (arguments.wordnet / "LICENSE").read_bytes()
     except (OSError, ValueError) as error:
         sys.exit(f"Error: {error}.")
-    (arguments.out / "synonyms.tsv.xz").write_bytes(lzma.compress(table.encode()))
+    (arguments.out / "synonyms.tsv.gz").write_bytes(gzip.compress(table.encode(), mtime=0))
     (arguments.out / "WORDNET-LICENSE").write_bytes(notice)
 
 

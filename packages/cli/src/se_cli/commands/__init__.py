@@ -1,5 +1,7 @@
 """The `se` command. Libraries are imported inside command bodies, so that it starts quickly."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -60,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run `se`, turning each expected error into one message and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's encoding may lack a letter
+    if arguments is None:
+        atexit.register(gc.freeze)  # collecting every module at exit is a sixth of a quick command
     try:
         app(args=arguments, prog_name="se")
     except SystemExit as stop:

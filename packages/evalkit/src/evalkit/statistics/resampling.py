@@ -52,7 +52,7 @@ def interval_of_run(run: Counts, resamples: int, seed: int) -> tuple[float, floa
     [scores] = bootstrap([run], resamples, seed)
     if n >= _ENOUGH_EXAMPLES:
         return middle_95(scores)
-    # Hesterberg's (2015) expanded percentiles, with t from a series that spares loading scipy.
+    # Hesterberg's (2015) expanded percentiles, with t from the start of its series.
     t = Z + (Z**3 + Z) / (4 * (n - 1))
     tail = NormalDist().cdf(-t * math.sqrt(n / (n - 1)))
     low, high = np.quantile(scores, [tail, 1 - tail]).tolist()

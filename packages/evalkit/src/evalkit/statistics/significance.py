@@ -79,9 +79,13 @@ def mcnemar(a: ArrayLike, b: ArrayLike) -> PairedTest:
 
 
 def mcnemar_p(only_a: int, only_b: int) -> float:
-    from scipy.special import bdtr
-
-    return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+    """Twice the binomial tail, summed in whole numbers until its terms no longer show."""
+    n, k = int(only_a + only_b), int(min(only_a, only_b))
+    tail, ways = 0, math.comb(n, k)
+    while ways > tail >> 80:
+        tail += ways
+        ways, k = ways * k // (n - k + 1), k - 1
+    return min(1.0, 2 * tail / (1 << n))
 
 
 def _paired(a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:

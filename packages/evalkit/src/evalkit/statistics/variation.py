@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from evalkit.metrics.base import Counts, Floats
+from evalkit.statistics import student
 from evalkit.statistics.resampling import has_rare_outcome, jackknife
 from evalkit.statistics.scores import Score
 
@@ -74,16 +75,12 @@ class Uncertainty:
 
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.freedom, 0.975)) * self.error
+        return student.critical(self.freedom) * self.error
 
     def p(self, difference: float) -> float:
-        from scipy.special import stdtr
-
         if not self.error:
             return 0.0 if difference else 1.0
-        return 2 * float(stdtr(self.freedom, -abs(difference) / self.error))
+        return student.beyond(difference / self.error, self.freedom)
 
 
 def uncertainty(a: System, b: System) -> Uncertainty:

@@ -2,9 +2,9 @@
 
 import gzip
 import hashlib
-import lzma
 import re
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Set
 from functools import cache
@@ -51,21 +51,25 @@ def stems(words: Set[str]) -> dict[str, str]:
 
 
 @cache
-def _wordnet() -> dict[str, str]:
-    """The table that scripts/derive_synonyms.py writes."""
-    text = lzma.decompress(files(__package__).joinpath("synonyms.tsv.xz").read_bytes()).decode()
-    cells = text.replace("\n", "\t").split("\t")
-    return dict(zip(cells[::2], cells[1::2], strict=False))
+def _wordnet() -> list[str]:
+    """The sorted lines that scripts/derive_synonyms.py writes. A dict is slow to build of them."""
+    packed = files(__package__).joinpath("synonyms.tsv.gz").read_bytes()
+    return gzip.decompress(packed).decode().split("\n")[:-1]
+
+
+def _look_up(word: str) -> str | None:
+    lines = _wordnet()
+    found, _, numbers = lines[min(bisect_left(lines, word), len(lines) - 1)].partition("\t")
+    return numbers if found == word else None
 
 
 def synsets(word: str) -> frozenset[str]:
     """The synsets of a word and of its base form."""
-    table = _wordnet()
-    of_base = table.get(f"*{word}")
+    of_base = _look_up(f"*{word}")
     if of_base is None and len(word) > 2 and not word.endswith("ss"):
         bases = (word.removesuffix(old) + new for old, new in _SUFFIXES if word.endswith(old))
-        of_base = next((table[base] for base in bases if base in table), None)
-    return frozenset(f"{table.get(word, '')} {of_base or ''}".split())
+        of_base = next((found for found in map(_look_up, bases) if found is not None), None)
+    return frozenset(f"{_look_up(word) or ''} {of_base or ''}".split())
 
 
 def read_paraphrases(path: Path, vocabulary: Set[str]) -> tuple[Paraphrases, str]:
