@@ -58,6 +58,7 @@ class CellEvidence(Record):
     candidates: int
     references: Path
     predictions: Path | None  # None where the cell failed
+    raw: Path | None = None  # what the system gave, where preparing changed it
     error: str | None = None
 
     train_sizes: list[int] = []  # the examples that each stage of training had
@@ -71,7 +72,7 @@ class CellEvidence(Record):
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.references, self.predictions) if path]
+        return [path for path in (self.references, self.predictions, self.raw) if path]
 
     @property
     def devices(self) -> list[dict[str, Any]]:
@@ -84,7 +85,7 @@ class CellEvidence(Record):
         runs = [f"{k} {v}" for k, v in (("seed", self.seed), ("fold", self.fold)) if v is not None]
         return ", ".join([self.task, self.model, self.condition, *runs])
 
-    @field_serializer("references", "predictions")
+    @field_serializer("references", "predictions", "raw")
     def _with_forward_slashes(self, path: Path | None) -> str | None:
         return path.as_posix() if path else None
 

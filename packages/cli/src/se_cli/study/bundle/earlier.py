@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import evalkit
@@ -9,6 +10,7 @@ from evalkit import Comparison, Score
 from evalkit.superseded import metrics, statistics
 from se_cli.pipeline.scoring import Method
 from se_cli.study.analysis.results import Outcome
+from se_cli.study.analysis.rows import analyse
 
 
 def recorded_versions(outcome: Outcome) -> dict[str, int]:
@@ -39,6 +41,15 @@ def recorded_method(outcome: Outcome) -> Method:
     if outcome.evidence.method > 1:
         return Method(score=score)
     return Method(score, statistics.interval, statistics.slices, _compare_one_by_one)
+
+
+def with_example_scores(outcome: Outcome) -> Outcome:
+    """An older bundle did not store each example's own score, so that is computed as it was."""
+    if outcome.results.example_scores:
+        return outcome
+    fresh = analyse(outcome.evidence, outcome.root, method=recorded_method(outcome))
+    results = outcome.results.model_copy(update={"example_scores": fresh.example_scores})
+    return replace(outcome, results=results)
 
 
 def _family(metric: str) -> str:

@@ -30,11 +30,14 @@ def write_bundle(
         names.setdefault(cell.references, _file_name("references", names, cell.task, cell.test))
         if cell.predictions:
             names.setdefault(cell.predictions, _file_name("predictions", names, cell.label))
+        if cell.raw:
+            names.setdefault(cell.raw, _file_name("raw", names, cell.label))
     cells = [
         cell.model_copy(
             update={
                 "references": names[cell.references],
                 "predictions": names[cell.predictions] if cell.predictions else None,
+                "raw": names[cell.raw] if cell.raw else None,
             }
         )
         for cell in outcome.evidence.cells

@@ -88,6 +88,9 @@ class Recorder:
             for text in manifest.get("result", {}).get("warnings", ())
         ]
         stored = ready.candidates if ready and cell.system.candidates is None else None
+        raw = work.predictions.file(self.store)
+        # A prompted model's outputs hold its replies already.
+        keeps_raw = ready and ready.file != raw and cell.system.kind != "chat"
         return CellEvidence(
             task=cell.task,
             condition=cell.condition.name,
@@ -105,6 +108,7 @@ class Recorder:
             candidates=min(cell.candidates, stored or cell.candidates),
             references=self._relative(self.store.folder(shared.key) / REFERENCES),
             predictions=self._relative(ready.file) if ready else None,
+            raw=self._relative(raw) if keeps_raw else None,
             error=error,
             train_sizes=[sample.size for sample in work.trained_on] if chain else [],
             test_size=self.store.manifest(shared.key)["result"]["test_size"],
@@ -142,6 +146,7 @@ class Recorder:
                 "seed": None,
                 "settings": {},
                 "predictions": self._relative(self.store.folder(shared.key) / file),
+                "raw": None,
                 "error": None,
                 "provenance": {"test": like.provenance["test"], "predictions": manifest},
                 "warnings": [],

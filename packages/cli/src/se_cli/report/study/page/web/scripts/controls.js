@@ -1,0 +1,75 @@
+// The form above the list. It only writes to the address, and is filled from there.
+const controls = $("controls");
+const TYPING_PAUSE = 250; // milliseconds
+
+// A menu with nothing to choose is not shown.
+function offer(name, choices, value = "") {
+  const menu = controls.elements[name];
+  menu.replaceChildren(...choices.filter(Boolean).map(([value, text]) => new Option(text, value)));
+  menu.value = value;
+  menu.closest("label").hidden = menu.length < 2;
+}
+
+function resultChoices({ testSet, system, against, metric, form, scoresOf }) {
+  const { isBinary } = testSet.metrics[metric];
+  const seeds = system.seeds.length > 1;
+  const every = seeds ? " with every seed" : "";
+  return [
+    ["", "Any"],
+    ["right", isBinary ? "Right" + every : "Scores 100"],
+    ["wrong", isBinary ? "Wrong" + every : "Scores 0"],
+    (seeds || !isBinary) && ["between", isBinary ? "Right with some seeds" : "Scores in between"],
+    form.places.some((i) => !isScored(scoresOf(system).means[i])) && ["unscored", "Has no score"],
+    ...(against ? [["better", "A is better"], ["worse", "A is worse"], ["level", "A and B are level"]] : []),
+  ];
+}
+
+function orderChoices({ sort }) {
+  if (sort === "file") return [];
+  if (sort !== "gap") return [["", "Worst first"], ["best", "Best first"]];
+  return [["", "B furthest ahead first"], ["best", "A furthest ahead first"], ["widest", "Widest gap first"]];
+}
+
+function showControls(chosen) {
+  const { place, testSet, system, against, metric, own, form, slices, sort } = chosen;
+  const named = (each) => [each.row, each.name];
+  const verdicts = new Set([...Object.keys(own.verdicts), place.verdict].filter(Boolean));
+  offer("row", testSet.systems.map(named), system.row);
+  offer("against", [["", "No other system"], ...testSet.systems.filter((each) => each !== system).map(named)], against?.row);
+  offer("metric", Object.entries(system.measures).map(([label, { name }]) => [label, name]), metric);
+  offer("result", resultChoices(chosen), place.result);
+  offer("sort", [against && ["gap", "The gap, A minus B"], ...testSet.systems.map(named), ["file", "The test set's order"]], sort.row ?? sort);
+  offer("order", orderChoices(chosen), place.order);
+  offer("verdict", [["", "Any"], ...[...verdicts].map((each) => [each, "Some candidate: " + each])], place.verdict);
+  offer("slice", [["", "Any"], ...Object.entries(slices).map(([key, { name }]) => [key, name])], place.slice);
+  const overlaps = [["", "Any"], ["clean", "Not in it (clean)"], ["leaked", "Also in it"]];
+  offer("overlap", form.leaked.length || place.overlap ? overlaps : [], place.overlap);
+  if (!typing) controls.elements.q.value = place.q ?? "";
+  controls.elements.diff.checked = Boolean(place.diff);
+  controls.elements.diff.closest("label").hidden = testSet.kind !== "generation";
+}
+
+// What loses its meaning when a menu changes.
+function outdated(name, value) {
+  const { result, order } = currentPlace();
+  const ofTheGap = { result: ["better", "worse", "level"].includes(result) ? null : result, order: order === "widest" ? null : order };
+  if (name === "sort") return { order: ofTheGap.order };
+  if (name === "against") return value ? { sort: null } : { sort: null, ...ofTheGap };
+  if (name === "row") return value === currentPlace().against ? { sort: null, against: currentPlace().row } : { sort: null };
+  return {};
+}
+
+let typing = null;
+controls.addEventListener("submit", (event) => event.preventDefault());
+controls.addEventListener("input", ({ target: { name, value, checked } }) => {
+  if (name === "diff") location.hash = linkTo({ diff: checked ? "1" : null });
+  else if (name !== "q") location.hash = linkToList({ ...outdated(name, value), [name]: value });
+  else {
+    clearTimeout(typing);
+    typing = setTimeout(() => {
+      typing = null;
+      // One search is one step back, however many pauses it had.
+      if (currentPlace().row) location[currentPlace().q ? "replace" : "assign"](linkToList({ q: controls.elements.q.value }));
+    }, TYPING_PAUSE);
+  }
+});

@@ -1,0 +1,20 @@
+// Users' text reaches the page only as text nodes, never as markup.
+const data = JSON.parse(document.getElementById("data").textContent);
+const $ = (id) => document.getElementById(id);
+
+function make(name, properties, ...children) {
+  const element = Object.assign(document.createElement(name), properties);
+  element.append(...children.flat(2).filter(Boolean));
+  return element;
+}
+const tag = (words, kind = "") => make("span", { className: "tag " + kind }, words);
+const note = (...parts) => make("p", { className: "note" }, parts);
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const signed = (text) => (Number(text) > 0 ? "+" + text : text);
+
+// Its content is made only when it is first opened.
+function lazyFold(title, content) {
+  const fold = make("details", {}, make("summary", {}, title));
+  fold.addEventListener("toggle", async () => fold.append(...(await content())), { once: true });
+  return fold;
+}

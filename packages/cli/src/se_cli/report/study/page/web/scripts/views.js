@@ -1,0 +1,77 @@
+// The page shows the report or a score's examples, as its address says.
+const reportTitle = document.title;
+const reportFolds = [...$("report").querySelectorAll("details")];
+let visit = 0;
+let left = null; // the score that was clicked, and how far the report was scrolled
+
+async function show() {
+  const [place, own, { scrolled, folds }] = [currentPlace(), ++visit, history.state ?? {}];
+  if (!testSetOf(place.row)) return showReport(scrolled, folds);
+  $("explorer").ariaBusy = "true";
+  const chosen = await select(place);
+  const page = pageOf(chosen);
+  const examples = await Promise.all(page.places.map((i) => exampleAt(chosen.testSet, i)));
+  if (own !== visit) return;
+
+  const [isArriving, isTurning] = [$("explorer").hidden, $("pages").contains(document.activeElement)];
+  showHeading(chosen);
+  showControls(chosen);
+  showTotals(chosen);
+  showList(chosen, page, examples);
+  showMaking(chosen);
+  [$("report").hidden, $("explorer").hidden, $("explorer").ariaBusy] = [true, false, "false"];
+  if (isArriving) $("heading").focus({ preventScroll: true });
+  if (isTurning) $("list").querySelector("summary")?.focus({ preventScroll: true });
+  const opened = isArriving && $("list").querySelector(".example[open]");
+  if (scrolled !== undefined) scrollTo(0, scrolled);
+  else if (opened) opened.scrollIntoView();
+  else if (isArriving) scrollTo(0, 0);
+  else if (isTurning) $("totals").scrollIntoView();
+}
+
+function showMaking({ system, against }) {
+  const cells = [system, against].filter(Boolean).flatMap((each) => [...$("cells-" + each.row).children]);
+  const copies = cells.map((cell) => cell.cloneNode(true));
+  for (const each of copies) each.removeAttribute("id");
+  $("made").replaceChildren(...copies);
+}
+
+function showReport(scrolled, folds) {
+  const isReturning = $("report").hidden;
+  [$("report").hidden, $("explorer").hidden, document.title] = [false, true, reportTitle];
+  if (folds) reportFolds.forEach((fold, i) => (fold.open = folds.includes(i)));
+  const target = $("report").querySelector(`[id="${CSS.escape(location.hash.slice(1))}"]`);
+  for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  if (isReturning) left?.link.focus({ preventScroll: true });
+  if (scrolled !== undefined) scrollTo(0, scrolled);
+  else if (target) target.scrollIntoView();
+  else if (isReturning) scrollTo(0, left?.scrolled ?? 0);
+}
+
+// The browser would restore the scrolling before the list is there.
+history.scrollRestoration = "manual";
+function rememberPlace() {
+  if ($("report").hidden !== Boolean(testSetOf(currentPlace().row))) return;
+  remember({ scrolled: scrollY, folds: reportFolds.flatMap((fold, i) => (fold.open ? [i] : [])) });
+}
+let resting;
+function rememberAtRest() {
+  clearTimeout(resting);
+  resting = setTimeout(rememberPlace, 150);
+}
+addEventListener("scroll", rememberAtRest);
+addEventListener("toggle", rememberAtRest, true);
+addEventListener("beforeunload", rememberPlace);
+addEventListener("click", ({ target }) => {
+  const link = target.closest('a[href^="#"]');
+  if (link) rememberPlace();
+  if (link && !$("report").hidden) left = { link, scrolled: scrollY };
+});
+
+// Paper has no folds. A list of examples prints as it is shown.
+let closed = [];
+addEventListener("beforeprint", () => (closed = reportFolds.filter((fold) => !fold.open)).forEach((fold) => (fold.open = true)));
+addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)));
+
+addEventListener("hashchange", show);
+show();
