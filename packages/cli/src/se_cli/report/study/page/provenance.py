@@ -80,7 +80,10 @@ def _stages(cell: CellEvidence) -> Iterator[Fact]:
     """A file from elsewhere was only read here, and this machine did not make it."""
     made = "Read" if cell.kind == "outside" else "Predicted"
     stages = [("Trained", each) for each in cell.provenance.get("trainings", ())]
-    stages += [(made, cell.provenance.get("predictions")), ("Tested", cell.provenance.get("verdicts"))]
+    stages += [
+        (made, cell.provenance.get("predictions")),
+        ("Tested", cell.provenance.get("verdicts")),
+    ]
     if not (stages := [(name, manifest) for name, manifest in stages if manifest]):
         yield "Date, device and versions", _NOT_RECORDED
     for name, manifest in stages:
@@ -114,7 +117,9 @@ def _device(manifest: Mapping[str, Any]) -> str:
 
 def _settings(settings: Mapping[str, Any]) -> Iterator[Fact]:
     groups = {name: value for name, value in settings.items() if isinstance(value, Mapping)}
-    titled = {f"{name.replace('_', ' ').capitalize()} settings": own for name, own in groups.items()}
+    titled = {
+        f"{name.replace('_', ' ').capitalize()} settings": own for name, own in groups.items()
+    }
     titled["Other settings"] = {k: v for k, v in settings.items() if k not in groups}
     return ((title, words) for title, own in titled.items() if (words := _in_words(own)))
 

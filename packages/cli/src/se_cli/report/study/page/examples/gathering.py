@@ -74,7 +74,9 @@ class TestSet:
         for row in self.rows:
             if (files := self._files(row)) not in forms:
                 references = [each for file in files for each in read_rows(outcome.root / file)]
-                forms[files] = Scoring(references, self.view.cell(row).language, usual, method=method)
+                forms[files] = Scoring(
+                    references, self.view.cell(row).language, usual, method=method
+                )
         return forms
 
     @cached_property
@@ -104,7 +106,8 @@ class TestSet:
         for number, seed in enumerate(seeds_of(self.view, row)):
             solved = {
                 measure.metric: [
-                    id for id, score in self._scores(row, self._lines(row)[label][number]).items()
+                    id
+                    for id, score in self._scores(row, self._lines(row)[label][number]).items()
                     if score == 100
                 ]
                 for label, measure in row.measures.items()

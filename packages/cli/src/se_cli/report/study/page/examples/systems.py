@@ -29,10 +29,14 @@ def system(view: TaskView, row: Row) -> dict[str, Any]:
             },
         }
     for by, parts in row.slices.items():
-        measures[view.main_label]["slices"] |= {slice_key(by, p.name): shown(p.value) for p in parts}
+        measures[view.main_label]["slices"] |= {
+            slice_key(by, p.name): shown(p.value) for p in parts
+        }
     return {
         "row": place,
         "name": shown(view.full_name(row)),
+        "model": shown(view.name(row)),
+        "condition": shown(view.condition_name(row.condition)) if len(view.conditions) > 1 else "",
         "seeds": seeds_of(view, row),
         "measures": measures,
     }
@@ -50,7 +54,9 @@ def metrics(view: TaskView) -> dict[str, dict[str, Any]]:
         for row in (row for row in view.rows if label in row.measures):
             lines = view.outcome.results.example_scores[view.place(row)][label]
             runs = [[value for value in from_line(line) if value is not None] for line in lines]
-            is_mean &= math.isclose(fmean(map(fmean, runs)), row.measures[label].value, abs_tol=1e-5)
+            is_mean &= math.isclose(
+                fmean(map(fmean, runs)), row.measures[label].value, abs_tol=1e-5
+            )
             is_binary &= all({0, 100}.issuperset(run) for run in runs)
         found[label] = {"isMean": is_mean, "isBinary": is_binary}
     return found

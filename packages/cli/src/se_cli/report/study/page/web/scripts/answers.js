@@ -43,7 +43,7 @@ function exampleView(chosen, i, example) {
 function systemView(chosen, i, example, system) {
   const { testSet, index, own } = chosen;
   const [texts, shown] = [index.systems[system.row], own].map(({ form }) => example.forms[form]);
-  const name = make("b", {}, system.name);
+  const name = systemName(system);
   if (!texts) return entry(name, note("It was not run on this example."));
   const answers = example.answers[testSet.systems.indexOf(system)];
   return entry(

@@ -18,11 +18,11 @@ function showHeading(chosen) {
     place.slice && slices[place.slice]?.name,
     place.overlap && (place.overlap === "clean" ? "not in training data" : "also in training data"),
   ].filter(Boolean);
-  const measure = [system.measures[metric].name, ...scope].join(", ");
+  const measure = [system.measures[metric].name, ...scope, against && "A minus B"].filter(Boolean).join(", ");
+  const line = (...parts) => make("span", { className: "part" }, parts, " ");
   $("heading").replaceChildren(
-    make("span", {}, title),
-    " ",
-    make("span", { className: "measure" }, measure, number && [" ", make("b", {}, number)]),
+    ...(against ? [line(tag("A"), " ", systemName(system)), line(tag("B"), " ", systemName(against))] : [line(systemName(system))]),
+    line(measure, number && [": ", make("b", { id: "number" }, number)]),
   );
   $("about").textContent = [`${testSet.task}, tested on ${testSet.name}.`, ...explanations(chosen)].join(" ");
   document.title = `${title}: ${measure}`;
