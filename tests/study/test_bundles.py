@@ -50,6 +50,8 @@ def test_a_matching_hash_does_not_hide_it(se, bundle):
         lambda results: results["comparisons"][0].update(p_adjusted=0.01),
         lambda results: results["comparisons"][1].update(p=1e-30),
         lambda results: results["comparisons"][0].update(winner="a"),
+        lambda results: results["example_scores"][0]["exact-match"].append("100"),
+        lambda results: results["example_scores"][0].update({"exact-match": ["100 " * 40]}),
     ],
 )
 def test_an_edited_result_fails(se, bundle, change):

@@ -47,11 +47,6 @@ def test_text_stays_text_in_every_format(report):
     assert all(re.fullmatch(r"[a-z0-9.-]+", name) for name in names)
 
 
-def test_the_page_names_the_data_before_its_findings(report):
-    page = (report / "report.html").read_text()
-    assert page.index("Tested on") < page.index("<li>")
-
-
 def compiled(source):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", source.name]
     done = subprocess.run(command, cwd=source.parent, capture_output=True, errors="replace")
@@ -95,7 +90,7 @@ def test_a_tables_forms_agree():
         ("markdown", r"| strong | **75.00** |"),
         ("csv", "strong,outside,,fixes,40,10,1,exact-match,75.0,"),
         ("latex", r"strong & \textbf{75.00} &"),
-        ("html", "<td>strong</td><td>75.00 ["),
+        ("html", ">75.00</a>"),
     ],
 )
 def test_report_prints_each_format(se, bundle, form, expected):

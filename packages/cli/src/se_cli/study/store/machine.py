@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import se_cli
+from models_se.devices.choosing import processor_name
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "numpy", "scipy", "tree-sitter")
 
@@ -41,16 +41,7 @@ def gpus() -> dict[str, str]:
 def hardware(device: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The processor, and the card only if `device`, which torch chose, is one."""
     used = [device["name"]] if device and device["kind"] == "cuda" else []
-    return {"cpu": _processor(), "cores": cores(), "gpus": used}
-
-
-@cache
-def _processor() -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
+    return {"cpu": processor_name(), "cores": cores(), "gpus": used}
 
 
 @cache

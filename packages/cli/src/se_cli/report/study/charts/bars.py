@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from se_cli.report.study.charts.style import GREY, add_legend, colour, models, new_figure, wrapped
 from se_cli.report.study.tables.slices import shown_groups
 from se_cli.report.study.view import TaskView
-from se_cli.study.analysis.results import Measure, Part, Row
+from se_cli.study.analysis.results import Measure, Part
 
 _NAME_WIDTH = 24
 
@@ -19,12 +19,6 @@ class _Series:
     name: str
     colour: str
     scores: Mapping[str, Measure | Part]  # for some of the groups
-
-
-def strongest_baseline(view: TaskView, like: Row) -> Row | None:
-    references = view.cell(like).references
-    rivals = (r for r in view.rows if r.is_baseline and view.cell(r).references == references)
-    return max((r for r in rivals if r.measures), key=lambda r: view.main(r).value, default=None)
 
 
 def score_bars(view: TaskView) -> Figure:
@@ -38,7 +32,7 @@ def score_bars(view: TaskView) -> Figure:
         )
         for model in models(view)
     ]
-    rivals = {row.condition: strongest_baseline(view, row) for row in view.scored_models}
+    rivals = {row.condition: view.strongest_baseline(row) for row in view.scored_models}
     if baselines := {condition: view.main(row) for condition, row in rivals.items() if row}:
         series.append(_Series("strongest baseline", GREY, baselines))
     groups = {condition: view.condition_name(condition) for condition in view.conditions}

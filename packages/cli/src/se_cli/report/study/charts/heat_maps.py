@@ -19,7 +19,8 @@ def heat_maps(view: TaskView) -> Figure:
     axes = figure.subplots()
     low, high = min(scores.values()), max(scores.values())
     margin = (high - low) / 5 or 1
-    grid = [[scores.get((*line, test), float("nan")) for test in tests] for line in lines]
+    nan = float("nan")
+    grid = [[scores.get((m, train or "", test), nan) for test in tests] for m, train in lines]
     axes.pcolor(grid, cmap="Blues", vmin=low - margin, vmax=high + margin, edgecolors="white")
     for y, (model, train) in enumerate(lines):
         if train is None:

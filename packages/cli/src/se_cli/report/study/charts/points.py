@@ -3,7 +3,6 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from se_cli.report.study.charts.bars import strongest_baseline
 from se_cli.report.study.charts.style import (
     GREY,
     add_legend,
@@ -32,7 +31,7 @@ def curves(view: TaskView) -> Figure:
         x, y, low, high = zip(*points, strict=True)
         axes.plot(x, y, marker=marker(view, model), color=colour(view, model), label=model)
         axes.fill_between(x, low, high, color=colour(view, model), alpha=0.12, linewidth=0)
-    if baseline := strongest_baseline(view, view.scored_models[0]):
+    if baseline := view.strongest_baseline(view.scored_models[0]):
         value = view.main(baseline).value
         axes.axhline(value, color=GREY, linestyle="--", label=view.name(baseline))
     if places[0] > 0 and places[-1] / places[0] >= 20:

@@ -39,6 +39,7 @@ def html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {}  # unsorted: the main metric comes first
     environment.filters |= {
         "shown": shown,
         "without_folders": without_folders,

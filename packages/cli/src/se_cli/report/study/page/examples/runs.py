@@ -32,13 +32,17 @@ class Run:
         rows: dict[str, Row] = {}
         for cell in self.cells:
             rows |= self._rows(cell)
-        earned = set(self._earners(rows))
+        earned = set(_found(rows) if self._kind == "ranking" else self._earners(rows))
         answers = {id: _answer(id, row, earned, most) for id, row in rows.items()}
         for id, reading in self._readings(rows):
             answers[id] |= reading
         return answers
 
-    def _rows(self, cell: CellEvidence) -> dict[str, Row]:
+    @property
+    def _kind(self) -> str:
+        return self.outcome.evidence.task(self.cells[0].task).kind
+
+    def _rows(self, cell: CellEvidence) -> Mapping[str, Row]:
         assert cell.predictions
         found = read_rows(self.outcome.root / cell.predictions)
         rows = {str(r["id"]): {**evalkit.place_unanswered(r), "fold": cell.fold} for r in found}
@@ -67,18 +71,24 @@ class Run:
 
     def _readings(self, rows: Mapping[str, Row]) -> Iterator[tuple[str, Answer]]:
         """The label or the rank, as the metrics read it."""
-        kind = self.outcome.evidence.task(self.cells[0].task).kind
         references = [row for row in self.scoring.references if str(row["id"]) in rows]
         ids = [str(row["id"]) for row in references]
-        if kind == "classification":
+        if self._kind == "classification":
             said, truth, _ = read_labels([rows[id] for id in ids], references)
             for id, label, right in zip(ids, said.tolist(), (said == truth).tolist(), strict=True):
                 yield id, {"label": int(label), "right": right}
-        elif kind == "ranking":
+        elif self._kind == "ranking":
             ranks = answer_ranks("MRR", [rows[id] for id in ids])[0].tolist()
             for id, rank in zip(ids, ranks, strict=True):
                 found = int(rank) if rank < float("inf") else None
                 yield id, {"rank": found, "pool": str(rows[id].get("pool", ""))}
+
+
+def _found(rows: Mapping[str, Row]) -> Iterator[tuple[str, int]]:
+    """Each query's id, and the place of the candidate that has the same id."""
+    for id, row in rows.items():
+        places = enumerate(row.get("outputs", ()))
+        yield from ((id, place) for place, each in places if str(each["value"]).strip() == id)
 
 
 def _answer(id: str, row: Row, earned: Collection[tuple[str, int]], most: int | None) -> Answer:

@@ -51,7 +51,7 @@ function systemView(chosen, i, example, system) {
     texts.input !== shown.input && lazyFold("Its input had another form", () => [textBox(texts.input)]),
     texts.target !== shown.target && lazyFold("Its reference had another form", () => [textBox(texts.target)]),
     answers.map((answer, run) =>
-      make("div", { className: "run" }, runTags(chosen, i, system, run, answer), candidatesView(chosen, i, answer, texts.target)),
+      make("div", { className: "run" }, runTags(chosen, i, system, run, answer), candidatesView(chosen, answer, texts.target)),
     ),
   );
 }
@@ -79,9 +79,9 @@ function runTags(chosen, i, system, run, answer) {
 }
 
 // The first candidate and any that earned a score are shown, and the others folded.
-function candidatesView(chosen, i, { candidates, total, rank }, reference) {
+function candidatesView(chosen, { candidates, total, rank }, reference) {
   if (!candidates.length) return rank ? note("The file gives only the rank.") : note("No answer");
-  const view = (each) => candidateView(chosen, i, each, reference, (total ?? candidates.length) > 1);
+  const view = (each) => candidateView(chosen, each, reference, (total ?? candidates.length) > 1);
   const [first, others] = [true, false].map((wanted) => candidates.filter((each) => Boolean(!each.place || each.counts) === wanted));
   return [
     ...first.map(view),
@@ -90,17 +90,16 @@ function candidatesView(chosen, i, { candidates, total, rank }, reference) {
   ];
 }
 
-function candidateView(chosen, i, candidate, reference, isOneOfMany) {
+function candidateView(chosen, candidate, reference, isOneOfMany) {
   const { place = 0, value, raw, score, verdict, message, reason, correct, counts } = candidate;
-  const { testSet, index } = chosen;
+  const { testSet } = chosen;
   const tags = [
     isOneOfMany && make("span", {}, `candidate ${place + 1}`),
     score && make("span", {}, `model's score ${score}`),
     verdict && verdictTag(verdict),
-    counts && verdict !== "plausible" && tag("matches the reference", "right"),
+    counts && verdict !== "plausible" && tag(testSet.kind === "ranking" ? "the right answer" : "matches the reference", "right"),
     correct !== undefined && tag(correct ? "marked correct" : "marked incorrect", correct ? "right" : "wrong"),
     candidate.finish_reason === "length" && tag("reply was cut off", "doubt"),
-    testSet.kind === "ranking" && value === index.ids[i] && tag("the right answer", "right"),
   ].filter(Boolean);
   const output = () => {
     if (value === null) return note("No answer" + (reason ? ": " + reason : ""));
