@@ -208,12 +208,12 @@ def test_a_flag_overrides_what_the_file_says_of_one_model(se, server):
     Path("study.toml").write_text(
         'task = "bug-fixing"\ndata = "bugs"\nlanguage = "c"\n'
         'datasets.bugs.references = "bugs.jsonl"\n'
-        f'[[prompted]]\nmodel = "m"\nendpoint = "{server.url}"\nsamples = 3\nmax_tokens = 7\n'
+        f'[[prompted]]\nmodel = "m"\nendpoint = "{server.endpoint}"\nsamples = 3\nmax_tokens = 7\n'
     )
 
     def settings(*flags):
         [cell] = se("eval", "run", "study.toml", "--dry-run", "--json", *flags).json["cells"]
-        return cell["settings"]["samples"], cell["settings"]["max_tokens"]
+        return cell["settings"]["chat"]["samples"], cell["settings"]["chat"]["max_tokens"]
 
     assert settings() == (3, 7)
     assert settings("--samples", 1) == (1, 7)
