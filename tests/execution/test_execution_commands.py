@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import evalkit
 from tests.execution.bugs import confined, predicted, python, python_bug
+from tests.screen import assert_brief
 
 pytestmark = confined
 
@@ -46,6 +48,13 @@ def test_from_candidates_to_correct_patches(se):
     assert se("eval", "marks", "j.jsonl", "mine.csv", *BUGS, "--out", "m.jsonl").status == 0
     scores = se("eval", "score", "m.jsonl", *SCORE, "--metric", "correct@3").json["scores"]
     assert scores["correct@3"]["value"] == pytest.approx(100 / 3)
+
+
+def test_the_printed_command_scores_the_verdicts(se):
+    done = se("eval", "execute", "candidates.jsonl", *BUGS, "--out", "my verdicts.jsonl")
+    assert_brief(done)
+    assert done.out.startswith("- A candidate passes the tests for 2 of 3 judged bugs.")
+    assert "scores 66.67 in plausible@3" in se(*shlex.split(done.out.splitlines()[-1])[1:]).out
 
 
 def test_a_limit_carries_over_to_scoring_and_the_input_is_never_replaced(se):

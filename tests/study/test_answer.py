@@ -195,6 +195,15 @@ def test_a_warning_gives_shares_of_unlike_totals_and_names_its_conditions():
     ]
 
 
+def test_a_shared_warning_does_not_pass_one_systems_examples_off_as_anothers():
+    def empty(name, count, examples):
+        warning = f"{count} of 20 bugs have no candidates: {examples}."
+        return Condition(name, {"a": 1}, cell={"warnings": [warning]})
+
+    report = report_of(empty("d", 1, "'x'"), empty("e", 5, "'u', 'v', 'w' and 2 more"))
+    assert report.sections[0].warnings == ["a: 1 to 5 of 20 bugs have no candidates."]
+
+
 def test_the_titles_that_choose_words_and_tables_are_those_of_built_in_studies():
     files = built_in("transfer").parent.rglob("*.toml")
     texts = {tomllib.loads(text)["title"]: text for text in (f.read_text() for f in files)}

@@ -5,6 +5,7 @@ import pytest
 import datasets_se
 import models_se
 from tests.models_se.chat_server import ChatServer
+from tests.screen import assert_brief
 from tests.study.conftest import read_rows
 
 ONE = ["--model", "tiny-encoder-decoder"]
@@ -19,7 +20,13 @@ def common_store(tmp_path_factory):
 @pytest.fixture
 def study(se, small_quick, common_store, monkeypatch):
     monkeypatch.setenv("SE_HOME", str(common_store))
-    return lambda *arguments: se("eval", *arguments, *small_quick, "--json").json
+
+    def run(*arguments):
+        found = se("eval", *arguments, *small_quick, "--json").json
+        assert_brief(se("eval", *arguments, *small_quick))  # from the store
+        return found
+
+    return run
 
 
 def conditions(result):

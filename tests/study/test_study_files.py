@@ -73,3 +73,21 @@ def test_a_file_as_windows_saves_it(se, outside_study, tmp_path):
     assert se("eval", "run", saved, "--json").json == clean
     saved.write_bytes(outside_study.read_text().encode("utf-16"))
     assert "UTF-8" in se("eval", "run", saved).err
+
+
+def test_an_optional_condition_runs_on_request(se, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'task = "summarization"\npreset = "quick"\nmodels = ["tiny-decoder"]\n'
+        'conditions = [{ name = "one" }, { name = "two", optional = true }]\n'
+    )
+    plan = ("eval", "run", tmp_path / "study.toml", "--dry-run", "--json")
+    assert [len(se(*plan, *flag).json["cells"]) for flag in ((), ["--all-conditions"])] == [1, 2]
+
+
+def test_a_folder_named_like_a_known_dataset_draws_a_warning(se, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = ("eval", "performance", "--task", "bug-detection", "--data", "devign", "--dry-run")
+    assert "./devign" not in se(*plan).err
+    (tmp_path / "devign").mkdir()
+    (tmp_path / "devign/dataset.json").write_text("{}")
+    assert "write --data ./devign" in se(*plan).err

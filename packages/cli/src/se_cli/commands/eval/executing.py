@@ -137,6 +137,6 @@ def _show(done: "Execution", out: Path, references: Path, everything: bool) -> N
     print_some([f"{each}. {shown(each.message)[:120]}" for each in done.disagreements], everything)
     say(f"Wrote {out}. To score it:")
     flags = ["--task", "bug-fixing", "--references", str(references)]
-    for k in dict.fromkeys((1, min(map(len, verdicts), default=1) or 1)):
+    for k in dict.fromkeys((widest or 1, 1)):
         flags += ["--metric", f"plausible@{k}"]
     say_command("eval", "score", out, *flags)

@@ -2,8 +2,9 @@
 
 import dataclasses
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,9 @@ from se_cli.commands.eval.study_options import StudyOptions, assignments
 from se_cli.commands.flag_groups import with_flag_groups
 from se_cli.commands.terminal import progress, say, say_command, warn
 from se_cli.errors import StudyError
+
+if TYPE_CHECKING:
+    from se_cli.study import Study
 
 app = typer.Typer()
 
@@ -76,12 +80,15 @@ def transfer(options: StudyOptions) -> None:
 @app.command()
 @with_flag_groups
 def run(
-    options: StudyOptions, file: Annotated[Path, typer.Argument(help="A study file, in TOML.")]
+    options: StudyOptions,
+    file: Annotated[Path, typer.Argument(help="A study file, in TOML.")],
+    all_conditions: Annotated[
+        bool, typer.Option("--all-conditions", help="Also run the conditions marked as optional.")
+    ] = False,
 ) -> None:
     """Run a study of your own, which a TOML file describes."""
-    _run(
-        file, f"se eval run {shlex.quote(str(file))}", options, options.overrides(), optional=False
-    )
+    command = f"se eval run {shlex.quote(str(file))}"
+    _run(file, command, options, options.overrides(), optional=all_conditions)
 
 
 def _run_built_in(
@@ -112,6 +119,7 @@ def _run(
     )
     if options.data and len(study.experiments) > 1:
         raise StudyError("A dataset serves one task. Give --task with --data.")
+    _warn_of_hidden_folders(study, options.data or ())
     task = f" --task {options.task}" if options.task else ""
     study = dataclasses.replace(study, real_study=f"{command}{task} --preset paper")
     compute = studies.Compute(options.jobs, options.cluster, assignments(options.cluster_option))
@@ -153,3 +161,16 @@ def _run(
     if outcome.failed:
         warn("Some cells failed. The same command again runs only those.")
         raise typer.Exit(1)
+
+
+def _warn_of_hidden_folders(study: "Study", names: Sequence[str]) -> None:
+    """A known dataset's name wins over a folder that is called the same."""
+    import datasets_se
+
+    for name in names:
+        is_known = name in datasets_se.catalogue() or name in study.experiments[0].settings.datasets
+        if is_known and (Path(name) / "dataset.json").is_file():
+            warn(
+                f"Warning: --data {name} means the known dataset of that name. For the folder "
+                f"here, write --data ./{name}."
+            )

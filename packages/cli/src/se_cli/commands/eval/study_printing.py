@@ -38,7 +38,7 @@ def show_report(report: Report, *, as_json: bool, everything: bool) -> None:
 
 def point_to_the_rest(*, is_written: bool) -> None:
     writing = "" if is_written else " --out DIR writes them, with a page to explore."
-    say(f"--all prints every table and test.{writing}")
+    paragraph(f"--all prints every table and test.{writing}")
 
 
 def _show_notices(notices: Sequence[str], everything: bool) -> None:

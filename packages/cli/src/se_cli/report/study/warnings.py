@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from se_cli.pipeline.scoring import attributed
 from se_cli.report.study.view import TaskView
 from se_cli.wording import few
 
+_EXAMPLES = re.compile(r": '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+ more)?(?=\.)")
 _PART = re.compile(r"(?<![\d,])(?<!to )(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
 
 
@@ -53,19 +54,21 @@ def _named(view: TaskView) -> list[tuple[str, str]]:
 
 
 def _worded(warnings: Sequence[tuple[str, str]]) -> list[str]:
-    """Counts out of unlike totals become shares, since a range out of a range tells nothing."""
-    totals = defaultdict(set)
+    alike: dict[str, set[str]] = defaultdict(set)
     for _, warning in warnings:
-        if found := _PART.search(warning):
-            totals[_kind(warning)].add(found[2])
-    return attributed(
-        (name, _PART.sub(_share, warning, count=1) if len(totals[_kind(warning)]) > 1 else warning)
-        for name, warning in warnings
-    )
+        alike[_kind(warning)].add(warning)
+    return attributed((name, _mergeable(each, alike[_kind(each)])) for name, each in warnings)
+
+
+def _mergeable(warning: str, alike: Collection[str]) -> str:
+    """A range out of a range tells nothing, and one system's examples are not another's."""
+    if len({found[2] for each in alike if (found := _PART.search(each))}) > 1:
+        warning = _PART.sub(_share, warning, count=1)
+    return _EXAMPLES.sub("", warning) if len(alike) > 1 else warning
 
 
 def _kind(warning: str) -> str:
-    return re.sub(r"'[^']*'|[\d,]+", "", warning)
+    return re.sub(r"'[^']*'|[\d,]+", "", _EXAMPLES.sub("", warning))
 
 
 def _share(found: re.Match[str]) -> str:
