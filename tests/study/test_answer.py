@@ -105,6 +105,17 @@ def test_generalization_speaks_in_the_names_of_its_datasets():
         assert not re.search(r"\b[BF] on [BF]\b", document)
 
 
+def test_a_prompted_model_is_not_said_to_be_trained():
+    report = report_of(
+        Condition("B on B", {"a": 30, "chat": 60}, None, "java", "java"),
+        Condition("F on B", {"a": 29}, "B on B", "funcom", "java"),
+    )
+    lead, change = report.sections[0].answer[:2]
+    assert lead.startswith("On java (with any training on java), chat has the highest")
+    assert change.endswith(", for the systems that ran both ways.")
+    assert "Not trained here: chat." in report.summary.notes
+
+
 def test_json_keeps_the_conditions_names_and_gains_the_answer():
     report = generalization()
     found = records.as_json(report)

@@ -21,9 +21,9 @@ def transform(
     abstraction: Annotated[bool, Option(help="Replace names by VAR_1 and the like.")] = False,
     location_tags: Annotated[bool, Option(help="Keep the marks on the flawed lines.")] = True,
     cwe_tag: Annotated[bool, Option(help="Keep the CWE id in the input.")] = True,
-    representation: Annotated[str, Option(help="tag, diff or prompt.")] = "tag",
+    representation: Annotated[str, Option(help="How to write code: tag, diff or prompt.")] = "tag",
     window: Annotated[int | None, Option(help="Tokens to keep around the marked lines.")] = None,
-    fraction: Annotated[float, Option(help="The share of train to keep; nested.")] = 1.0,
+    fraction: Annotated[float, Option(help="The share of the training split to keep.")] = 1.0,
     fold: Annotated[int | None, Option(help="The fold to test on, from 0.")] = None,
     folds: Annotated[int | None, Option(help="How many folds there are. Default: 5.")] = None,
     words: Annotated[bool, Option(help="Turn code into lower-case words, as in Funcom.")] = False,
@@ -68,7 +68,7 @@ def mix(
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw a share of each dataset and shuffle the draws together."""
+    """Draw a share of each dataset, and shuffle them together."""
     import datasets_se
 
     shares = [numbers_in(text, "--share", "0.5") for text in share or ["1"] * len(folders)]
@@ -90,7 +90,7 @@ def split(
     folder: Folder,
     out: Out,
     by: By = None,
-    shares: Annotated[str, Option(help="For train, valid and test.")] = "80,10,10",
+    shares: Annotated[str, Option(help="The percentages of train, valid and test.")] = "80,10,10",
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:

@@ -58,7 +58,7 @@ def build(
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build a published dataset, or one from your own table or patches."""
+    """Build a dataset: a published one, or from your files."""
     import datasets_se
 
     columns = {}

@@ -21,7 +21,7 @@ def stats(
     top: Annotated[int, Option(min=1, help="How many CWEs to print.")] = 10,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a dataset's split sizes, lengths, labels and most frequent CWEs."""
+    """Show a dataset's sizes, lengths, labels and top CWEs."""
     import datasets_se
 
     dataset = datasets_se.load(folder)

@@ -49,7 +49,7 @@ def report(
     everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print the answer of a study that wrote a bundle, or write its report in other formats."""
+    """Print a finished study's report, in any format."""
     from se_cli.commands.eval.study_printing import point_to_the_rest, show_report
     from se_cli.report.study import documents
     from se_cli.report.study.folder import write_report
@@ -87,7 +87,7 @@ def verify(
     everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compute a bundle's every number again from its predictions, and name any that differs."""
+    """Check a finished study's numbers. Each is computed again from the predictions."""
     from evalkit import ExecutionSettings
     from se_cli import study
 

@@ -73,7 +73,7 @@ def execute(
     everything: AllFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run each candidate repair against its bug's tests, and write its verdict beside it."""
+    """Run candidate repairs against their bugs' tests. Each gets a verdict."""
     from evalkit import ExecutionSettings
     from se_cli.pipeline.repairs import execute_file, read_repairs
     from se_cli.study.store import Store

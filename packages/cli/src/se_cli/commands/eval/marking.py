@@ -23,7 +23,7 @@ def sheet(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the distinct plausible patches beside their references, for people to mark."""
+    """Write a sheet on which people mark correct patches. It lists those that pass the tests."""
     from se_cli.pipeline.repairs import read_repairs
     from se_cli.report.marking import write_sheet
 
@@ -43,7 +43,7 @@ def marks(
     out: Out,
     as_json: JsonFlag = False,
 ) -> None:
-    """Put people's marks on the plausible candidates, for the metric correct@K."""
+    """Read people's marks back, for the metric correct@K."""
     from se_cli.pipeline.repairs import mark_file, read_repairs
 
     done = mark_file(read_repairs(predictions, references, notify=warn), sheets, out, notify=warn)

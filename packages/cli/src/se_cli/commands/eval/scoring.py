@@ -21,7 +21,7 @@ def score(
     predictions: Annotated[Path, typer.Argument(help="A file with one system's output.")],
     options: ScoringOptions,
 ) -> None:
-    """Score one system's predictions, beside the trivial baselines."""
+    """Score one system's predictions, beside baselines."""
     from se_cli.report.scores.report import score_report
 
     _show(score_report(options.evaluate({predictions.stem: [predictions]})), options)

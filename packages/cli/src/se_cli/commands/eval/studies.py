@@ -50,7 +50,7 @@ def generalization(
 @app.command()
 @with_flag_groups
 def resources(options: StudyOptions) -> None:
-    """Measure each model's time and peak memory, beside its quality."""
+    """Measure each model's time, memory and quality."""
     _run_built_in("resources", options, options.overrides())
 
 
@@ -66,14 +66,14 @@ def ablation(
         ),
     ],
 ) -> None:
-    """Change one thing in vulnerability repair, and test what that does to the score."""
+    """Test what one choice does to vulnerability repair."""
     _run_built_in(f"ablation/{name}", options, options.overrides())
 
 
 @app.command()
 @with_flag_groups
 def transfer(options: StudyOptions) -> None:
-    """Train on bug fixes, on vulnerabilities, or on one and then the other."""
+    """Test whether bug fixes help to repair vulnerabilities."""
     _run_built_in("transfer", options, options.overrides())
 
 
@@ -86,7 +86,7 @@ def run(
         bool, typer.Option("--all-conditions", help="Also run the conditions marked as optional.")
     ] = False,
 ) -> None:
-    """Run a study of your own, which a TOML file describes."""
+    """Run a study of your own from a TOML file."""
     command = f"se eval run {shlex.quote(str(file))}"
     _run(file, command, options, options.overrides(), optional=all_conditions)
 

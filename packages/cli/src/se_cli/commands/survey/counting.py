@@ -110,7 +110,7 @@ def suggest(
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many names to list.")] = 25,
     as_json: JsonFlag = False,
 ) -> None:
-    """List model-like names that occur often and that the keywords miss."""
+    """List frequent model-like names that the keywords miss."""
     import survey
 
     with progress() as report:

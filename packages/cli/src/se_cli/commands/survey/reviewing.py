@@ -57,7 +57,7 @@ def review(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Decide on papers one by one, in a page that only you can open."""
+    """Decide on papers one by one, in a private local page."""
     from se_cli.commands.survey.printing import print_problems
     from se_cli.report.survey.server import ReviewServer
     from survey import Review
@@ -95,7 +95,7 @@ def agreement(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Cohen's kappa on inclusion, and the conflicts between reviewers."""
+    """Show how far reviewers agree, and where they conflict."""
     import survey
 
     result = survey.agreement(files, SurveyOptions(papers).run() if papers else None)
@@ -141,7 +141,7 @@ def simulate(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Replay ranked screening, and its stopping rule, on records that people have screened."""
+    """Replay ranked screening on records that people screened."""
     import survey
 
     with progress() as report:

@@ -26,7 +26,7 @@ from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 from se_cli.study.analysis.findings import findings
-from se_cli.wording import capitalized, listed
+from se_cli.wording import capitalized, few, listed
 
 FAILED = "Failed: "
 
@@ -140,8 +140,12 @@ def _section(view: TaskView) -> Section:
     cautions = [*origin_notes(view), *judged_notes(view), *fold_notes(view)]
     if len(view.conditions) > 1 or not on_leakage(view):
         cautions += leak_notes(view)
+    untrained = dict.fromkeys(row.model for row in view.scored_models if not view.cell(row).train)
+    if untrained and any(map(view.is_by_roles, view.conditions)):
+        cautions.append(f"Not trained here: {few(list(untrained))}.")
     if seeds := seed_counts(view):
-        cautions.append(f"Scores are means of {seeds} seeds.")
+        is_mixed = any(row.seeds == 1 for row in view.scored_models)
+        cautions.append(f"{'Some scores' if is_mixed else 'Scores'} are means of {seeds} seeds.")
     each = replies.notes_on_samples(view, spent)
     cautions += each if len(each) <= _MOST_SAMPLE_NOTES else replies.note_on_all_samples(spent)
     return Section(

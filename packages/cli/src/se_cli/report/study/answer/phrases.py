@@ -48,6 +48,9 @@ def setting(view: TaskView, condition: str) -> str:
     if len(view.conditions) == 1 or condition == test:
         return f"on {test}"
     if view.is_by_roles(condition):
+        train = view.typical_cell(condition).train
+        if train and any(not view.cell(row).train for row in view.models_in(condition)):
+            return f"on {test} (with any training on {train})"
         return f"when {view.condition_name(condition)}"
     return f"with {_spoken(view, condition)}"
 
