@@ -15,7 +15,7 @@ from se_cli.commands import main
 try:
     main(sys.argv[1:])
 finally:
-    print(*{name.partition(".")[0] for name in sys.modules})
+    print(*sys.modules)
 """
 
 
@@ -42,3 +42,22 @@ def test_help_imports_no_library():
 def test_no_model_stack(command, bundle):
     words = [word.format(examples=EXAMPLES, here=bundle.parent) for word in command.split()]
     assert imported_by(*words) & MODEL_STACK == set()
+
+
+SLOW = {"scipy", "pyarrow", "matplotlib", "requests", "sklearn", "models_se.systems"}
+SUMMARIES = "--task summarization --references scoring/summaries.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [
+        (
+            f"eval compare scoring/large.tsv scoring/small.csv {SUMMARIES}",
+            {"evalkit.execution", "datasets_se.sources", "se_cli.study"},
+        ),
+        ("runs list", {"numpy", "se_cli.pipeline", "se_cli.study.running"}),
+    ],
+)
+def test_quick_commands_load_only_what_they_use(command, unneeded, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
+    assert imported_by(*command.split()) & (SLOW | unneeded) == set()

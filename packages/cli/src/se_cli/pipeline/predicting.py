@@ -13,6 +13,7 @@ from se_cli.predictions import write_predictions
 
 def predict(system: System, request: Request, path: Path, settings: Mapping[str, Any]) -> list[Row]:
     """The raw predictions, in the examples' order. `settings` go into the file's manifest."""
+    new: dict[str, Row] = {}
 
     def answer(missing: Sequence[Row]) -> Iterator[Row]:
         waiting = {example["id"] for example in missing}
@@ -23,12 +24,15 @@ def predict(system: System, request: Request, path: Path, settings: Mapping[str,
                     "unanswered example was due."
                 )
             waiting.remove(prediction["id"])
+            new[prediction["id"]] = prediction
             yield prediction
         if waiting:
             raise StudyFailed(f"{system.name} gave no prediction for the id {min(waiting)!r}.")
 
     write_predictions(path, request.examples, answer, settings)
-    return read_rows(path)
+    if len(new) < len(request.examples):  # an earlier run made the others
+        return read_rows(path)
+    return [new[example["id"]] for example in request.examples]
 
 
 def read_rows(path: Path) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -77,10 +77,16 @@ class Prepared:
     warnings: Sequence[str]
 
 
+@cache
+def _hash_of(path: Path, size: int, changed: int) -> str:
+    """Several stages of one run prepare the same file, which is large for a wide beam."""
+    return file_hash(path)
+
+
 def prepared(store: Store, raw: Path, shared: References, language: str | None) -> Prepared:
-    task, whole = shared.task, shared.whole_functions
+    task, whole, status = shared.task, shared.whole_functions, raw.stat()
     settings = {
-        "predictions": file_hash(raw),
+        "predictions": _hash_of(raw, status.st_size, status.st_ctime_ns),
         "test": shared.test.identity,
         "task": task.name,
         "language": language,
