@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -63,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's encoding may lack a letter
     if arguments is None:
-        atexit.register(gc.freeze)  # collecting every module at exit is a sixth of a quick command
+        _spare_the_processor()
     try:
         app(args=arguments, prog_name="se")
     except SystemExit as stop:
@@ -80,6 +81,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warn(f"Error: {place}{error.strerror or error}.")
             sys.exit(_BAD_INPUT if isinstance(error, _WRONG_PATH) else _FAILED)
         raise
+
+
+def _spare_the_processor() -> None:
+    """Settings for a process that is ours alone. They save a third of a quick command's time."""
+    gc.set_threshold(10_000)  # importing makes many objects and hardly any garbage
+    atexit.register(gc.freeze)  # nor is any worth looking for at exit
+    # NumPy starts a thread for each core, which would spin for 2**28 cycles before it sleeps.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def _is_ours(error: Exception) -> bool:
