@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from se_cli.commands import terminal
+from se_cli.report.table import Table
 from tests.screen import assert_brief
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -73,3 +74,11 @@ def test_a_log_gets_ever_rarer_lines_on_the_outer_loop(monkeypatch, capsys, seco
 def test_a_log_shows_steps_only_where_a_model_takes_long(monkeypatch, capsys):
     assert not any("Training" in line for line in logged(monkeypatch, capsys, 600))
     assert "Training" in logged(monkeypatch, capsys, 24 * HOUR)[-1]
+
+
+def test_a_table_fits_if_its_headings_can_break_at_hyphens():
+    def table(heading):
+        return Table("t", "", [heading] * 8, [[50.0] * 8])
+
+    assert terminal.fits(table("tiny-encoder-decoder"))
+    assert not terminal.fits(table("graphcodebert"))

@@ -100,12 +100,13 @@ def print_table(table: Table, *, compact: bool = False) -> None:
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
     console.width = min(console.width, WIDTH) if compact else console.width
     marked = {x for _, x in table.best if compact or table.is_numeric(x)}
+    scored = {x for _, x in table.sources if compact}
     texts = table.texts(shown, "{}*")
     widths = [max((len(row[x]) for row in texts), default=0) for x in range(len(table.columns))]
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=compact)
     for x, heading in enumerate(_fitted(table.columns, widths, console.width, 3 - compact)):
         # Folding keeps every digit and letter where the default would cut them off.
-        is_numeric = table.is_numeric(x) or x in marked
+        is_numeric = table.is_numeric(x) or x in marked or x in scored
         grid.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
 
     def cell(y: int, x: int) -> Text | Padding:
@@ -124,6 +125,16 @@ def print_table(table: Table, *, compact: bool = False) -> None:
     for note in table.notes_with("*"):
         paragraph(note)
     say()
+
+
+def fits(table: Table) -> bool:
+    """Whether a compact table fits `WIDTH` with no word broken in the middle."""
+    columns = zip(*table.texts(shown, "{}*"), strict=True)
+    words = (
+        [*shown(heading).replace("-", "- ").split(), *" ".join(cells).split()]
+        for heading, cells in zip(table.columns, columns, strict=True)
+    )
+    return sum(max(map(len, own), default=0) + 2 for own in words) - 2 <= WIDTH
 
 
 def _fitted(headings: Sequence[str], widths: Sequence[int], room: int, gap: int) -> list[str]:

@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from se_cli.commands.terminal import paragraph, print_answer, print_json, print_table, say, warn
+from se_cli.commands.terminal import (
+    fits,
+    paragraph,
+    print_answer,
+    print_json,
+    print_table,
+    say,
+    warn,
+)
 from se_cli.report.study import records
 from se_cli.report.study.sections import FAILED, Report
 from se_cli.report.study.warnings import warnings_over_tasks
@@ -24,7 +32,9 @@ def show_report(report: Report, *, as_json: bool, everything: bool) -> None:
         print_answer(report.sections[0].answer)
     else:
         print_answer(f"{each.view.title}. {' '.join(each.answer)}" for each in report.sections)
-    print_table(report.summary, compact=True)
+    # Tasks with unlike systems can make one table over all of them too wide to read.
+    for table in [report.summary] if fits(report.summary) else [s.summary for s in report.sections]:
+        print_table(table, compact=True)
     for section in report.sections if everything else ():
         for table in section.tables:
             print_table(table)
