@@ -72,7 +72,8 @@ def test_a_log_gets_ever_rarer_lines_on_the_outer_loop(monkeypatch, capsys, seco
 
 
 def test_a_log_shows_steps_only_where_a_model_takes_long(monkeypatch, capsys):
-    assert not any("Training" in line for line in logged(monkeypatch, capsys, 600))
+    assert not any("Training" in line for line in logged(monkeypatch, capsys, 300))
+    assert "Models: 0 of 9 (model 0: Training" in logged(monkeypatch, capsys, HOUR)[1]
     assert "Training" in logged(monkeypatch, capsys, 24 * HOUR)[-1]
 
 

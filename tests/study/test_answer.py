@@ -10,6 +10,7 @@ from se_cli.report.claims import Contest, on_the_lead
 from se_cli.report.study import documents, records
 from se_cli.report.study.answer.phrases import SPOKEN
 from se_cli.report.study.view import ABOUT_SLICES
+from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import to_csv
 from se_cli.study import built_in
 from se_cli.study.analysis.evidence import Quote
@@ -93,13 +94,14 @@ def test_generalization_speaks_in_the_names_of_its_datasets():
     assert report.sections[0].answer[1:] == [
         "When trained and tested on funcom, a has the highest exact-match (40.00) and "
         "significantly beats b.",
-        "Training on funcom instead of java (tested on java) significantly lowers exact-match "
+        "Tested on java, training on funcom instead of java significantly lowers exact-match "
         "for a and b (by 19.00 to 20.00).",
-        "There is no evidence that exact-match is changed by training on java instead of funcom "
-        "(tested on funcom).",
+        "Tested on funcom, there is no evidence that training on java instead of funcom changes "
+        "exact-match.",
         'A trivial baseline wins when trained on funcom, tested on java: "copy the input" (20.00) '
-        "significantly beats a and b. In each of the 3 other conditions, every system "
-        "significantly beats the strongest baseline.",
+        "significantly beats a and b. In the other tests on java, every system significantly "
+        "beats the strongest baseline. Tested on funcom, every system significantly beats the "
+        "strongest baseline.",
     ]
     for document in (documents.markdown(report), documents.latex(report)):
         assert not re.search(r"\b[BF] on [BF]\b", document)
@@ -159,7 +161,7 @@ def test_a_long_series_is_summed_up_by_its_tested_steps():
     ]
     assert answer(*beams, title="Beam width")[1:3] == [
         "Each step from beam 1 to beam 4 significantly raises exact-match for a (by 10.00).",
-        "There is no evidence that exact-match is changed by any step from beam 4 to beam 6.",
+        "There is no evidence that any step from beam 4 to beam 6 changes exact-match.",
     ]
 
 
@@ -213,6 +215,16 @@ def test_a_shared_warning_does_not_pass_one_systems_examples_off_as_anothers():
 
     report = report_of(empty("d", 1, "'x'"), empty("e", 5, "'u', 'v', 'w' and 2 more"))
     assert report.sections[0].warnings == ["a: 1 to 5 of 20 bugs have no candidates."]
+
+
+def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():
+    report = report_of(Condition("d", {"a": 1, "b": 2}))
+    for row, n in zip(report.outcome.results.rows, (4, 12), strict=True):
+        row.warnings.append(f"{n} of 20 bugs have no candidates: 'x' and {n - 1} more.")
+        row.warnings.append(f"{n} of 20 predictions are empty; they are scored, not skipped.")
+    assert task_warnings(report.sections[0].view) == [
+        "a: 4 of 20 bugs have no candidates. Likewise b (12 of 20)."
+    ]
 
 
 def test_the_titles_that_choose_words_and_tables_are_those_of_built_in_studies():

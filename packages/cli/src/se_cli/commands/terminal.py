@@ -182,19 +182,19 @@ def progress() -> Iterator[Progress]:
 
 def _log_lines() -> Progress:
     """Ever rarer lines: five in the first hour, eight in a day and eleven in a month."""
-    start, due, outer = time.monotonic(), _SECONDS_TO_FIRST_LOG_LINE, ""
+    start, due, outer, logged = time.monotonic(), _SECONDS_TO_FIRST_LOG_LINE, "", ""
 
     def update(label: str, done: int, total: int | None) -> None:
-        nonlocal due, outer
+        nonlocal due, outer, logged
         text = f"{label}: {done:,}" + (f" of {total:,}" if total else "")
         # A step within a loop is labelled with its subject, as in "codet5 on devign: Training".
         if ": " not in label:
             outer = text if total and done < total else ""
         if (elapsed := time.monotonic() - start) >= due:
             due = elapsed * _LOG_SPACING
-            # Where one model takes hours, only its steps show that work goes on.
-            is_slow = elapsed >= _SECONDS_TO_STEPS and outer not in ("", text)
-            step = f" ({text})" * is_slow
+            # Where the outer loop is slow to move, only its steps show that work goes on.
+            is_slow = outer == logged or elapsed >= _SECONDS_TO_STEPS
+            step, logged = f" ({text})" * (is_slow and outer not in ("", text)), outer
             warn(f"[{timedelta(seconds=round(elapsed))}] {outer or text}{step}")
 
     return update

@@ -7,6 +7,10 @@ from se_cli.wording import few, listed
 
 SIGNIFICANCE = '"Significantly" means p < 0.05 in a paired test, after Holm\'s correction.'
 
+# A copy of the input always compiles, and one constant label finds every bug, so a baseline's win
+# in these says nothing unless the user chose it as the main metric.
+EASY_FOR_BASELINES = ("compile-rate", "precision", "recall")
+
 _MOST_NAMES = 3
 
 

@@ -79,6 +79,11 @@ class ScoringOptions:
     def evaluate(self, systems: dict[str, list[Path]]) -> "Evaluation":
         from se_cli.pipeline import Layout, evaluate
 
+        if not self.metrics and any(_is_judged(file) for own in systems.values() for file in own):
+            warn(
+                "Warning: the default metrics ignore the verdicts of tests. To count the bugs "
+                "whose first candidate passes, give --metric plausible@1."
+            )
         references_layout = Layout(
             self.references_format,
             self.reference_column,
@@ -105,6 +110,15 @@ class ScoringOptions:
                 progress=report,
                 notify=warn,
             )
+
+
+def _is_judged(file: Path) -> bool:
+    """Whether `se eval execute` wrote the file."""
+    from se_cli.files import read_manifest
+    from se_cli.predictions import FORMAT, manifest_path
+
+    has_manifest = bool(file.name) and manifest_path(file).is_file()
+    return has_manifest and "execution" in read_manifest(manifest_path(file), FORMAT)
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, list[Path]]:

@@ -15,7 +15,7 @@ from se_cli.commands.terminal import progress, say, say_command, warn
 from se_cli.errors import StudyError
 
 if TYPE_CHECKING:
-    from se_cli.study import Study
+    from se_cli.study.definition.loading import Study
 
 app = typer.Typer()
 

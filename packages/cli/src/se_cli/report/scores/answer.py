@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from evalkit import Comparison
 from se_cli.pipeline import Evaluation
-from se_cli.report.claims import Challenge, Contest, on_a_baseline, on_the_lead, with_other_win
+from se_cli.report.claims import (
+    EASY_FOR_BASELINES,
+    Challenge,
+    Contest,
+    on_a_baseline,
+    on_the_lead,
+    with_other_win,
+)
 from se_cli.wording import counted, few
 
 _MOST_OTHER_METRICS = 2
@@ -53,7 +60,8 @@ def _on_baselines(results: Evaluation, main: str) -> Iterator[str]:
         return
     strongest = next((each for each in own if each.behind), own[0])
     text = on_a_baseline(strongest)
-    win = next(((metric, each) for metric, each in challenges if each.behind), None)
+    wins = ((m, each) for m, each in challenges if each.behind and m not in EASY_FOR_BASELINES)
+    win = next(wins, None)
     yield with_other_win(text, main, *win) if win and not strongest.behind else text
 
 

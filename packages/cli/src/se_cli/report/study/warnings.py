@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 
 from se_cli.pipeline.scoring import attributed
 from se_cli.report.study.view import TaskView
-from se_cli.wording import few
+from se_cli.wording import few, listed
 
+_MOST_NAMED = 4
 _EXAMPLES = re.compile(r": '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+ more)?(?=\.)")
 _PART = re.compile(r"(?<![\d,])(?<!to )(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
 
@@ -54,10 +55,39 @@ def _named(view: TaskView) -> list[tuple[str, str]]:
 
 
 def _worded(warnings: Sequence[tuple[str, str]]) -> list[str]:
-    alike: dict[str, set[str]] = defaultdict(set)
-    for _, warning in warnings:
-        alike[_kind(warning)].add(warning)
-    return attributed((name, _mergeable(each, alike[_kind(each)])) for name, each in warnings)
+    alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for name, warning in dict.fromkeys(warnings):
+        if not _repeats(name, warning, warnings):
+            alike[_kind(warning)].append((name, warning))
+    return [line for own in alike.values() for line in _one_by_one(own) or _together(own)]
+
+
+def _repeats(name: str, warning: str, warnings: Sequence[tuple[str, str]]) -> bool:
+    """A bug with no candidates is an empty prediction too."""
+    count, empty, _ = warning.partition(" predictions are empty")
+    return bool(empty) and any(
+        other == name and text.startswith(f"{count} bugs have no candidates")
+        for other, text in warnings
+    )
+
+
+def _one_by_one(warnings: Sequence[tuple[str, str]]) -> list[str]:
+    """Each of a few systems with its own count, where the counts are all that differs."""
+    texts = {name: _EXAMPLES.sub("", warning) for name, warning in warnings}
+    counts = {
+        name: found[0].strip() for name, text in texts.items() if (found := _PART.search(text))
+    }
+    is_alike = len({_PART.sub("", text, count=1) for text in texts.values()}) == 1
+    is_few = len(counts) == len(warnings) <= _MOST_NAMED
+    if not (is_alike and is_few and len(set(counts.values())) > 1):
+        return []
+    first, *others = counts
+    return [f"{first}: {texts[first]} Likewise {listed(f'{n} ({counts[n]})' for n in others)}."]
+
+
+def _together(warnings: Sequence[tuple[str, str]]) -> list[str]:
+    alike = {warning for _, warning in warnings}
+    return attributed((name, _mergeable(warning, alike)) for name, warning in warnings)
 
 
 def _mergeable(warning: str, alike: Collection[str]) -> str:

@@ -58,7 +58,7 @@ def setting(view: TaskView, condition: str) -> str:
 def moving(view: TaskView, moves: Sequence[Move], word: str) -> str:
     """The subject of a sentence about some changes of condition. `word` is "each" or "any"."""
     if all(view.is_by_roles(condition) for move in moves for condition in move):
-        return few([_retraining(view, move) for move in moves], "or")
+        return few([_retraining(view, move, not tested_on(view, moves)) for move in moves], "or")
     starts, ends = ([_spoken(view, move[side]) for move in moves] for side in (0, 1))
     if len(set(starts)) == 1:
         return f"going from {starts[0]} to {few(ends, 'or', 5)}"
@@ -67,9 +67,17 @@ def moving(view: TaskView, moves: Sequence[Move], word: str) -> str:
     return "going " + few([f"from {a} to {b}" for a, b in zip(starts, ends, strict=True)], "or")
 
 
-def _retraining(view: TaskView, move: Move) -> str:
+def tested_on(view: TaskView, moves: Sequence[Move]) -> str:
+    """What opens a sentence on changes of the training data that share one test set."""
+    tests = {view.typical_cell(after).test for _, after in moves}
+    is_by_roles = all(view.is_by_roles(condition) for move in moves for condition in move)
+    return f"tested on {tests.pop()}, " if is_by_roles and len(tests) == 1 else ""
+
+
+def _retraining(view: TaskView, move: Move, with_test: bool) -> str:
     before, after = map(view.typical_cell, move)
-    return f"training on {after.train} instead of {before.train} (tested on {after.test})"
+    test = f" (tested on {after.test})" * with_test
+    return f"training on {after.train} instead of {before.train}{test}"
 
 
 def _spoken(view: TaskView, condition: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from se_cli.report.claims import points, some_of
-from se_cli.report.study.answer.phrases import Move, moving, setting
+from se_cli.report.study.answer.phrases import Move, moving, setting, tested_on
 from se_cli.report.study.tables.costs import costs
 from se_cli.report.study.tables.slices import shown_groups, slice_title
 from se_cli.report.study.view import TaskView
@@ -15,8 +15,8 @@ _MOST_CHANGES = 2
 
 
 def on_conditions(view: TaskView) -> Iterator[str]:
-    """At most two sentences: what changes the score, and what is not shown to."""
-    rows, metric = view.outcome.results.rows, view.main_heading
+    """At most two statements: what changes the score, and what is not shown to."""
+    rows = view.outcome.results.rows
     moves: dict[Move, list[Test]] = {}
     for test in view.tests("conditions"):
         if test.is_main:
@@ -27,12 +27,23 @@ def on_conditions(view: TaskView) -> Iterator[str]:
         yield " ".join(_in_sum(view, changes))
     elif changes:
         yield " ".join(_in_full(view, move, tests) for move, tests in changes.items())
-    if unclear := [move for move in moves if move not in changes]:
-        tested = [{rows[test.rows[0]].model for test in moves[move]} for move in unclear]
-        is_whole = all(len(names) == len(view.systems) for names in tested)
-        whom = "" if is_whole else ", for the systems that ran both ways"
-        cause = moving(view, unclear, "any")
-        yield f"There is no evidence that {metric} is changed by {cause}{whom}."
+    unclear = [move for move in moves if move not in changes]
+    is_few = len(unclear) <= _MOST_CHANGES + 1
+    groups = (
+        [[move] for move in unclear]
+        if is_few and all(map(view.is_by_roles, view.conditions))
+        else [unclear]
+    )
+    if unclear:
+        yield " ".join(_no_evidence(view, {move: moves[move] for move in own}) for own in groups)
+
+
+def _no_evidence(view: TaskView, moves: Mapping[Move, Sequence[Test]]) -> str:
+    is_whole = all(len(tests) == len(view.systems) for tests in moves.values())
+    whom = "" if is_whole else ", for the systems that ran both ways"
+    cause = moving(view, list(moves), "any")
+    claim = f"there is no evidence that {cause} changes {view.main_heading}{whom}."
+    return capitalized(tested_on(view, list(moves)) + claim)
 
 
 def _in_full(view: TaskView, move: Move, tests: Sequence[Test]) -> str:
@@ -44,7 +55,8 @@ def _in_full(view: TaskView, move: Move, tests: Sequence[Test]) -> str:
                 f"{verb} {'it' if clauses else view.main_heading} for "
                 f"{some_of(names, len(view.systems))} (by {points(t.difference for t in own)})"
             )
-    return f"{capitalized(moving(view, [move], 'each'))} significantly {listed(clauses)}."
+    subject = tested_on(view, [move]) + moving(view, [move], "each")
+    return f"{capitalized(subject)} significantly {listed(clauses)}."
 
 
 def _in_sum(view: TaskView, changes: Mapping[Move, Sequence[Test]]) -> Iterator[str]:
@@ -54,7 +66,7 @@ def _in_sum(view: TaskView, changes: Mapping[Move, Sequence[Test]]) -> Iterator[
             is_all = all(len(tests) == len(view.systems) for tests in won.values())
             whom = some_of(view.systems, len(view.systems)) if is_all else "at least one system"
             size = points(test.difference for tests in won.values() for test in tests)
-            subject = capitalized(moving(view, list(won), "each"))
+            subject = capitalized(tested_on(view, list(won)) + moving(view, list(won), "each"))
             yield f"{subject} significantly {verb} {view.main_heading} for {whom} (by {size})."
 
 

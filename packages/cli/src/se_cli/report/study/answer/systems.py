@@ -1,16 +1,30 @@
 """Which of a task's systems is best, and whether a trivial baseline wins."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from se_cli.report.claims import Challenge, Contest, on_a_baseline, on_the_lead, with_other_win
+from se_cli.report.claims import (
+    EASY_FOR_BASELINES,
+    Challenge,
+    Contest,
+    on_a_baseline,
+    on_the_lead,
+    with_other_win,
+)
 from se_cli.report.study.answer.phrases import setting
 from se_cli.report.study.tables.notes import NO_BASELINE
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.results import Row
-from se_cli.wording import capitalized, counted, few, listed
+from se_cli.wording import capitalized, counted, few
 
 _MOST_CONTESTS = 2
+_MOST_TEST_SETS = 3
+_AGAINST_BASELINES = {
+    "won": "a baseline significantly beats a system",
+    "all": "every system significantly beats the strongest baseline",
+    "some": "only some systems significantly beat the strongest baseline",
+    "none": "no system significantly beats the strongest baseline",
+}
 
 
 def on_systems(view: TaskView) -> list[str]:
@@ -69,7 +83,7 @@ def on_baselines(view: TaskView) -> str:
         return text
     for label, heading in view.metrics.items():
         for condition, challenge in _challenges(view, label):
-            if challenge.behind:
+            if challenge.behind and label not in EASY_FOR_BASELINES:
                 where = f" {setting(view, condition)}" * (len(view.conditions) > 1)
                 return with_other_win(text, view.main_heading, heading + where, challenge)
     return text
@@ -79,29 +93,34 @@ def _over_conditions(view: TaskView, challenges: Sequence[tuple[str, Challenge]]
     by_condition: dict[str, list[Challenge]] = {}
     for condition, challenge in challenges:
         by_condition.setdefault(condition, []).append(challenge)
-    kinds = Counter(map(_kind, by_condition.values()))
-    tested = " tested" * (len(by_condition) < len(view.conditions))
-    said = {
-        "won": "a baseline significantly beats a system",
-        "all": "every system significantly beats the strongest baseline",
-        "some": "only some systems significantly beat the strongest baseline",
-        "none": "no system significantly beats the strongest baseline",
-    }
-    opening, other = "", ""
-    if kinds["won"]:
+    kinds = {condition: _kind(own) for condition, own in by_condition.items()}
+    sentences = []
+    if "won" in kinds.values():
         condition, worst = max(challenges, key=lambda each: len(each[1].behind))
-        opening = f"A trivial baseline wins {setting(view, condition)}: {worst.win}. "
-        kinds, other = kinds - Counter(won=1), "other "
-    if not kinds:
-        return opening.strip()
-    conditions = counted(kinds.total(), f"{other}condition").removeprefix("1 ") + tested
-    if len(kinds) == 1:
-        each = "each of " * (kinds.total() > 1)
-        return f"{opening}In {each}the {conditions}, {said[next(iter(kinds))]}."
-    first, *rest = (f"{text} in {kinds[kind]}" for kind, text in said.items() if kinds[kind])
-    if not kinds["won"]:
-        rest = [clause.replace("the strongest baseline", "it") for clause in rest]
-    return f"{opening}Of the {conditions}, {listed([first, *rest])}."
+        sentences.append(f"A trivial baseline wins {setting(view, condition)}: {worst.win}.")
+        del kinds[condition]
+    for where, kind in _places(view, kinds, "other " * len(sentences)):
+        sentences.append(f"{capitalized(where)}, {_AGAINST_BASELINES[kind]}.")
+    return " ".join(sentences)
+
+
+def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tuple[str, str]]:
+    """Where each kind of result was found: on a test set if that tells it, or else in how many."""
+    tests = {condition: view.typical_cell(condition).test for condition in view.conditions}
+    by_test = {(tests[condition], kind): None for condition, kind in kinds.items()}
+    is_complete = len(kinds) + bool(other) == len(tests)
+    if is_complete and 1 < len(by_test) == len(dict(by_test.keys())) <= _MOST_TEST_SETS:
+        for test, kind in by_test:
+            is_whole = all(condition in kinds for condition in tests if tests[condition] == test)
+            yield f"{'tested' if is_whole else 'in the other tests'} on {test}", kind
+        return
+    for kind, count in Counter(kinds.values()).items():
+        if count == 1:
+            yield setting(view, next(c for c in kinds if kinds[c] == kind)), kind
+        elif is_complete and count == len(kinds):
+            yield f"in each of the {count} {other}conditions", kind
+        else:
+            yield f"in {count} {other or 'of the '}conditions", kind
 
 
 def _kind(challenges: Sequence[Challenge]) -> str:

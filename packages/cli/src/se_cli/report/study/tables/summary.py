@@ -203,7 +203,7 @@ def _costs(views: Sequence[TaskView]) -> Table:
     scored = few(list(dict.fromkeys(view.main_heading for view in views)), "or", 5)
     return table_of(
         "",
-        "score, time and memory",
+        "each system's score and costs",
         list(lines[0]),
         [list(line.values()) for line in lines],
         [f"Score is {scored}. Measured on {few(devices)} after warm-up.", *quote_notes(quotes)],
