@@ -69,10 +69,10 @@ class Scratch(Network):
         copied = (copying.exp() * (source.ids[:, None] == target.ids[:, 1:, None])).sum(-1)
         likelihood = generated * (labels < len(self.embeddings)) + copied[inputs.places]
         losses: Tensor = -(likelihood + _NEVER).log()
-        if not smoothing:
-            return losses
-        mean_logit = (states * self.embeddings.mean(0)).sum(1)
-        return (1 - smoothing) * losses + smoothing * (log_total - mean_logit)
+        if smoothing:
+            mean_logit = (states * self.embeddings.mean(0)).sum(1)
+            losses = (1 - smoothing) * losses + smoothing * (log_total - mean_logit)
+        return losses
 
     def vector(self, source: Padded) -> Tensor:
         states = self._embed(source.ids)
@@ -141,8 +141,9 @@ def _log_sum_exp(states: Tensor, embeddings: Tensor) -> Tensor:
     """Of each state's logits. The backward pass makes no table with a column for every token."""
     with torch.no_grad():
         logits = linear(states, embeddings).float()
-        chances = logits.softmax(-1)
-        value = logits.amax(-1) - chances.amax(-1).log()
-    # The logits' mean under fixed chances has the same gradient.
-    mean = (states * (chances @ embeddings)).sum(-1)
-    return value + (mean - mean.detach())
+        largest = logits.amax(-1)
+        odds = logits.sub_(largest[:, None]).exp_()
+        total = odds.sum(-1)
+    # The logits' mean under fixed odds has the same gradient.
+    mean = (states * (odds @ embeddings)).sum(-1) / total
+    return largest + total.log() + (mean - mean.detach())

@@ -14,7 +14,7 @@ _MOMENTUM = 0.9
 _SQUARES_MOMENTUM = {"adamw": 0.999, "muon": 0.95}
 _ADAMW_STEP = 0.2  # its usual root mean square. Muon's is scaled to it, so one rate serves both.
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
-_NEWTON_SCHULZ_ROUNDS = 4
+_NEWTON_SCHULZ_ROUNDS = 3  # two more make a step dearer, and the tiny models no better
 
 
 def learning_rate(settings: TrainSettings, step: int, total: int) -> float:
