@@ -33,7 +33,7 @@ def paired_tests(rows: Sequence[ScoredRow], evidence: Evidence, method: Method) 
             }
             pairs = [pair for family in families.values() for pair in family]
             compared = _compare(rows, pairs, metric, testing)
-            # The first study's own test stands beside ours in its tables.
+            # The Transformer study's own test stands beside ours in its tables.
             is_main = metric == metrics[0]
             ranked = is_main and evidence.preset == "paper" and evidence.method > 1
             for question, family in families.items():
