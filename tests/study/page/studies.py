@@ -22,6 +22,8 @@ def summarization(folder):
         return " ".join(chance.choices(WORDS, k=6))
 
     test = [fix(n) | {"target": sentence()} for n in range(70)]
+    for example in test[::3]:
+        example["input"] += " // and more"
     test[7]["id"] = "a b&c#\ud800"
     runs = {
         name: [_row(each, f"{each['target'][:kept]} {sentence()}", sentence()) for each in test]

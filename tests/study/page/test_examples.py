@@ -97,7 +97,7 @@ def test_filters(visit, choice, expected):
 
 def test_back_reload_and_links_keep_the_place(visit):
     page = visit("summarization")
-    page.get_by_text("Summarization: scores", exact=True).click()
+    page.get_by_text("Table of scores", exact=True).click()
     score = page.locator("#table-summarization-scores td a").last
     score.scroll_into_view_if_needed()
     scrolled = page.evaluate("scrollY")

@@ -36,7 +36,7 @@ def test_tables_copy_and_charts_download_from_the_page_alone(page, report_of, tm
     report, requests = report_of("summarization"), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(Path(shutil.copy(report, tmp_path)).as_uri())
-    page.get_by_text("Summarization: scores", exact=True).click()
+    page.get_by_text("Table of scores", exact=True).click()
     table = page.locator("#table-summarization-scores")
     for form, ending in {"LaTeX": "tex", "CSV": "csv"}.items():
         text = json.loads(copied(page, table.get_by_text(f"Copy as {form}")))

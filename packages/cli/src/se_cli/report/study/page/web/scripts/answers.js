@@ -1,4 +1,5 @@
 // An open example: its texts, and what every system gave for it.
+const SIDES = { generation: ["Input", "Reference"], classification: ["Input", "True label"], ranking: ["Query", "Answer"] };
 const VERDICT_KINDS = { plausible: "right", unjudged: "", timeout: "doubt" };
 const verdictTag = (verdict, words = verdict) => tag(words, VERDICT_KINDS[verdict] ?? "wrong");
 const labelName = (testSet, label) => `${testSet.labels[label]} (${label})`;
@@ -22,7 +23,7 @@ function exampleView(chosen, i, example) {
   const { place, testSet, system, against, own } = chosen;
   const { input, target, details } = example.forms[own.form];
   const isRepair = testSet.code.length === 2 && input && !target.includes("<S2SV_");
-  const names = { generation: ["Input", "Reference"], classification: ["Input", "True label"], ranking: ["Query", "Right answer"] }[testSet.kind];
+  const names = SIDES[testSet.kind];
   const systems = new Set([system, against, ...testSet.systems].filter(Boolean));
   const about = Object.entries(details).map(([name, value]) => `${name}: ${value}`);
   return make(

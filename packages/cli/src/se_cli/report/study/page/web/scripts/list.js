@@ -13,22 +13,30 @@ function columnsOf(chosen) {
   ].filter(Boolean);
 }
 
+// A system's first seed in one line: the candidate that earned the score, or else the first.
+function inBrief({ testSet, metric }, example, system) {
+  const [answer] = example.answers[testSet.systems.indexOf(system)];
+  if (!answer) return "not run";
+  if ("rank" in answer) return rankWords(answer);
+  if ("label" in answer) return labelWords(testSet, answer);
+  const width = Number(system.measures[metric]?.name.split("@")[1]);
+  const earner = answer.candidates.find(({ counts, place = 0 }) => counts && place < width);
+  const { value, place } = earner ?? answer.candidates[0] ?? {};
+  const which = [system.seeds.length > 1 && `seed ${system.seeds[0]}`, place && `candidate ${place + 1}`].filter(Boolean);
+  return [which.length > 0 && make("i", {}, which.join(", ") + " "), value?.slice(0, PREVIEW_LENGTH) || make("i", {}, "no answer")];
+}
+
 function preview(chosen, i, example) {
   const { testSet, system, against, own } = chosen;
   const { input, target } = example.forms[own.form];
-  const given = (each) => {
-    const [answer] = example.answers[testSet.systems.indexOf(each)];
-    if (!answer) return "not run";
-    if ("rank" in answer) return rankWords(answer);
-    return "label" in answer ? labelWords(testSet, answer) : (answer.candidates[0]?.value ?? "no answer");
-  };
+  const [inputName, targetName] = SIDES[testSet.kind];
   const lines = [
-    input && [testSet.kind === "ranking" ? "Query" : "Input", input],
-    testSet.kind === "classification" ? ["True label", trueLabel(chosen, i)] : [testSet.kind === "ranking" ? "Answer" : "Reference", target],
-    [against ? "A" : "Output", given(system)],
-    against && ["B", given(against)],
+    input && [inputName, input.slice(0, PREVIEW_LENGTH)],
+    [targetName, testSet.kind === "classification" ? trueLabel(chosen, i) : target.slice(0, PREVIEW_LENGTH)],
+    [against ? "A" : "Output", inBrief(chosen, example, system)],
+    against && ["B", inBrief(chosen, example, against)],
   ];
-  const line = ([name, text]) => [make("span", {}, name), make("code", {}, text.slice(0, PREVIEW_LENGTH))];
+  const line = ([name, text]) => [make("span", {}, name), make("code", {}, text)];
   return make("span", { className: "preview" }, lines.filter(Boolean).map(line));
 }
 
