@@ -134,8 +134,9 @@ def test_an_output_is_shown_and_copied_as_it_was_written(visit):
     expect(system(page, "large")).to_contain_text(re.compile("seed 1fold 1.*seed 2fold 1", re.S))
     expect(system(page, "copy the input (baseline)")).to_contain_text("int f7")
 
-    page.get_by_label("Mark differences").check()
+    page.get_by_text("Mark differences").press("Enter")
     expect(output.locator("del")).not_to_have_count(0)
+    expect(page.get_by_text("Show outputs plain")).to_be_focused()
     button = system(page, "small").get_by_role("button").first
     assert json.loads(copied(page, button)) == studies.AWKWARD
 

@@ -29,7 +29,7 @@ function exampleView(chosen, i, example) {
   return make(
     "div",
     { className: "opened" },
-    about.length > 0 && note(about.join(" · ")),
+    make("div", { className: "tags" }, make("span", {}, about.join(" · ")), testSet.kind === "generation" && diffSwitch(place, i)),
     make(
       "dl",
       {},
@@ -39,6 +39,12 @@ function exampleView(chosen, i, example) {
       [...systems].map((each) => systemView(chosen, i, example, each)),
     ),
   );
+}
+
+function diffSwitch({ diff }, i) {
+  const onclick = () => (location.hash = linkTo({ diff: diff ? null : "1" }));
+  const button = make("button", { type: "button", id: "diff-" + i, onclick }, diff ? "Show outputs plain" : "Mark differences from the reference");
+  return make("span", {}, diff && [make("del", {}, "missing"), " ", make("ins", {}, "added"), " "], button);
 }
 
 function systemView(chosen, i, example, system) {

@@ -45,8 +45,6 @@ function showControls(chosen) {
   const overlaps = [["", "Any"], ["clean", "Not in it (clean)"], ["leaked", "Also in it"]];
   offer("overlap", form.leaked.length || place.overlap ? overlaps : [], place.overlap);
   if (!typing) controls.elements.q.value = place.q ?? "";
-  controls.elements.diff.checked = Boolean(place.diff);
-  controls.elements.diff.closest("label").hidden = testSet.kind !== "generation";
 }
 
 // What loses its meaning when a menu changes.
@@ -61,9 +59,8 @@ function outdated(name, value) {
 
 let typing = null;
 controls.addEventListener("submit", (event) => event.preventDefault());
-controls.addEventListener("input", ({ target: { name, value, checked } }) => {
-  if (name === "diff") location.hash = linkTo({ diff: checked ? "1" : null });
-  else if (name !== "q") location.hash = linkToList({ ...outdated(name, value), [name]: value });
+controls.addEventListener("input", ({ target: { name, value } }) => {
+  if (name !== "q") location.hash = linkToList({ ...outdated(name, value), [name]: value });
   else {
     clearTimeout(typing);
     typing = setTimeout(() => {

@@ -13,7 +13,8 @@ async function show() {
   const examples = await Promise.all(page.places.map((i) => exampleAt(chosen.testSet, i)));
   if (own !== visit) return;
 
-  const [isArriving, isTurning] = [$("explorer").hidden, $("pages").contains(document.activeElement)];
+  const focused = document.activeElement;
+  const [isArriving, isTurning] = [$("explorer").hidden, $("pages").contains(focused)];
   showHeading(chosen);
   showControls(chosen);
   showTotals(chosen);
@@ -21,7 +22,8 @@ async function show() {
   showMaking(chosen);
   [$("report").hidden, $("explorer").hidden, $("explorer").ariaBusy] = [true, false, "false"];
   if (isArriving) $("heading").focus({ preventScroll: true });
-  if (isTurning) $("list").querySelector("summary")?.focus({ preventScroll: true });
+  else if (isTurning) $("list").querySelector("summary")?.focus({ preventScroll: true });
+  else if (!focused.isConnected) $(focused.id)?.focus({ preventScroll: true });
   const opened = isArriving && $("list").querySelector(".example[open]");
   if (scrolled !== undefined) scrollTo(0, scrolled);
   else if (opened) opened.scrollIntoView();
