@@ -9,6 +9,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from se_cli.report.study.page.provenance import without_folders
 from tests.study.page.conftest import copied
 
 STUDY_TESTS = Path(__file__).parents[1]
@@ -119,3 +120,15 @@ def test_changed_predictions_are_not_shown_as_the_reason_for_a_score(se, report_
     page = se("eval", "report", bundle, "--format", "html").out
     assert f"{file.name} has changed" in page
     assert 'href="#row' not in page
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("/home/me/a.csv does not match /home/me/My Data/b.csv.", "a.csv does not match b.csv."),
+        (r"No file 'C:\Users\me\a.csv'", "No file 'a.csv'"),
+        ("Salesforce/codet5 at https://host/v1/chat, 3 / 4", None),
+    ],
+)
+def test_the_authors_folders_are_left_out(text, expected):
+    assert without_folders(text) == (expected or text)

@@ -10,7 +10,6 @@ from se_cli.report.study.charts.style import (
     marker,
     models,
     new_figure,
-    wrapped,
 )
 from se_cli.report.study.tables.costs import costs
 from se_cli.report.study.view import TaskView
@@ -29,7 +28,7 @@ def curves(view: TaskView) -> Figure:
             (view.cell(r).at or 0, view.main(r).value, *view.main(r).interval) for r in own
         )
         x, y, low, high = zip(*points, strict=True)
-        axes.plot(x, y, marker=marker(view, model), color=colour(view, model), label=model)
+        axes.plot(x, y, marker=marker(models(view), model), color=colour(view, model), label=model)
         axes.fill_between(x, low, high, color=colour(view, model), alpha=0.12, linewidth=0)
     if baseline := view.strongest_baseline(view.scored_models[0]):
         value = view.main(baseline).value
@@ -50,15 +49,20 @@ def curves(view: TaskView) -> Figure:
 def quality_and_cost(view: TaskView) -> Figure:
     figure = new_figure(_HEIGHT)
     by_time, by_memory = figure.subplots(1, 2, sharey=True)
-    for cost in costs(view):
+    measured = list(costs(view))
+    conditions = list(dict.fromkeys(cost.row.condition for cost in measured))
+    for cost in measured:
         model, measure = cost.row.model, view.main(cost.row)
-        ink = colour(view, model)
+        # Colours tell the models apart, and shapes the conditions if there are several.
+        shape = marker(conditions, cost.row.condition) if conditions[1:] else "o"
         for axes, x in ((by_time, cost.milliseconds), (by_memory, cost.megabytes)):
-            axes.plot([x, x], measure.interval, color=ink, linewidth=0.9)
-            axes.plot(x, measure.value, marker(view, model), color=ink, label=model)
-            if len(view.conditions) > 1:
-                label = wrapped(view.condition_name(cost.row.condition, short=True), 16)
-                axes.annotate(label, (x, measure.value), (4, 4), textcoords="offset points", size=7)
+            axes.plot([x, x], measure.interval, color=colour(view, model), linewidth=0.9)
+            axes.plot(x, measure.value, shape, color=colour(view, model))
+    for model in dict.fromkeys(cost.row.model for cost in measured):
+        by_time.plot([], [], color=colour(view, model), linewidth=6, label=model)
+    for condition in conditions if conditions[1:] else ():
+        name = view.condition_name(condition, short=True)
+        by_time.plot([], [], marker(conditions, condition), color="#566271", label=name)
     by_time.set(xlabel="Milliseconds per example", ylabel=view.main_heading)
     by_memory.set(xlabel="Peak memory (MB)")
     for axes in (by_time, by_memory):

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from textwrap import fill
 
@@ -20,7 +20,7 @@ _COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
     *("#332288", "#999933", "#882255"),
 )
-_MARKERS = "osD^vPX"
+_MARKERS = "osD^vPX*<>p"
 _WIDTH = 5.2  # inches: the text stays legible on a phone, and in one column of a paper
 _CHARACTERS_ACROSS = 72
 _STYLE = {
@@ -72,8 +72,8 @@ def colour(view: TaskView, model: str) -> str:
     return _COLOURS[models(view).index(model) % len(_COLOURS)]
 
 
-def marker(view: TaskView, model: str) -> str:
-    return _MARKERS[models(view).index(model) % len(_MARKERS)]
+def marker(names: Sequence[str], name: str) -> str:
+    return _MARKERS[names.index(name) % len(_MARKERS)]
 
 
 def add_legend(figure: Figure, axes: Axes) -> None:

@@ -13,7 +13,10 @@ from se_cli.study.analysis.evidence import CellEvidence
 Fact = tuple[str, str]
 
 _NOT_RECORDED = "not recorded"
-_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:\\|/(?=[\w.-]+/))(?:[^/\\'"\n:,;]+[/\\])+""")
+# From the start of an absolute path to its last slash. A folder's name may have a few words.
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(=])(?:[A-Za-z]:\\|/)(?:(?:[\w-]+ ){0,3}[^/\\\s'":,;]+[/\\])+"""
+)
 
 
 def without_folders(text: object) -> str:
@@ -28,11 +31,11 @@ def facts(outcome: Outcome, place: int, hashes: Mapping[str, str]) -> list[Fact]
     files = {"References": cell.references, "Predictions": cell.predictions, "Raw": cell.raw}
     found = [
         *([("Failed", cell.error)] if cell.error else ()),
-        *((metric, f"{score.value:.2f}, signature {score.signature}") for metric, score in scores),
+        *_stages(cell),
         *_model(cell),
         *_data(cell),
-        *_stages(cell),
         *_settings(cell.settings),
+        *((metric, f"{score.value:.2f}, signature {score.signature}") for metric, score in scores),
         *(
             (f"{name} file", _hashed(file.as_posix(), hashes.get(file.as_posix())))
             for name, file in files.items()
@@ -54,16 +57,20 @@ def _model(cell: CellEvidence) -> Iterator[Fact]:
 def _data(cell: CellEvidence) -> Iterator[Fact]:
     yield "Test data", _sample(cell.test, cell.provenance.get("test"))
     for training in cell.provenance.get("trainings", ()):
-        yield "Training data", _sample(training["label"], training["settings"].get("train"))
+        name = training["label"].removeprefix(f"{cell.model} on ")
+        yield "Training data", _sample(name, training["settings"].get("train"))
     made = (cell.provenance.get("predictions") or {}).get("settings", {})
     if cell.kind == "baseline" and cell.train:
         yield "Training data", _sample(cell.train, made.get("baseline_data"))
     if cell.kind == "outside" and made.get("file"):
         yield "Read from", _hashed(cell.settings.get("file", "a file"), made["file"])
     for name, data in cell.provenance.get("data", {}).items():
-        origin = {key: (data.get("origin") or {}).get(key) for key in ("source", "licence")}
-        if any(origin.values()):
-            yield f"Origin of {name}", _in_words(origin)
+        origin = data.get("origin") or {}
+        if source := _in_words(origin.get("source")):
+            yield (
+                f"Origin of {name}",
+                f"{source}; licence: {origin.get('licence') or _NOT_RECORDED}",
+            )
 
 
 def _sample(name: str, identity: Mapping[str, Any] | None) -> str:
