@@ -24,7 +24,7 @@ def heat_maps(view: TaskView) -> Figure:
     axes.pcolor(grid, cmap="Blues", vmin=low - margin, vmax=high + margin, edgecolors="white")
     for y, (model, train) in enumerate(lines):
         if train is None:
-            axes.text(0, y + 0.85, wrapped(model, 200), weight="bold")
+            axes.text(0, y + 0.85, wrapped(model, 200), size=10.5)
             continue
         for x, test in enumerate(tests):
             value = scores.get((model, train, test))

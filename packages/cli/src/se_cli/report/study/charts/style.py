@@ -29,8 +29,6 @@ _STYLE = {
     "svg.hashsalt": "t4se",
     "pdf.fonttype": 42,
     "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.titleweight": "bold",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,

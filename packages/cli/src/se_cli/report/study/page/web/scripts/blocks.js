@@ -44,13 +44,8 @@ const placesWith = once((testSet) =>
     const holds = (each) => each?.toLowerCase().includes(wanted);
     // Most lines can be passed over unparsed, if JSON spells the text as it is.
     const mayHold = /^[ !#-[\]-~]*$/.test(wanted) ? holds : () => true;
-    const found = new Set();
-    for (let first = 0; first < ids.length; first += testSet.blockSize) {
-      const lines = await linesOf(`${testSet.key}-${first / testSet.blockSize}`);
-      lines.forEach((line, i) => {
-        if (holds(ids[first + i]) || (mayHold(line) && textsOf(JSON.parse(line)).some(holds))) found.add(first + i);
-      });
-    }
-    return found;
+    const blocks = Array.from({ length: Math.ceil(ids.length / testSet.blockSize) }, (_, n) => linesOf(`${testSet.key}-${n}`));
+    const lines = (await Promise.all(blocks)).flat();
+    return [...ids.keys()].filter((i) => holds(ids[i]) || (mayHold(lines[i]) && textsOf(JSON.parse(lines[i])).some(holds)));
   }),
 );
