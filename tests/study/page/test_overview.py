@@ -1,6 +1,7 @@
 """The page around the examples: its answer, exports, provenance and printed form."""
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -113,12 +114,16 @@ def test_a_released_bundle_opens_with_the_scores_of_its_time(se, page, tmp_path,
     expect(page.locator("#made")).to_contain_text("Model revisionnot recorded")
 
 
-def test_changed_predictions_are_not_shown_as_the_reason_for_a_score(se, report_of, tmp_path):
+@pytest.mark.parametrize(
+    ("pattern", "old", "reason"),
+    [("predictions/*-large-*.jsonl", "0.9", "has changed"), ("results.json", "100 100", "damaged")],
+)
+def test_a_damaged_bundle_shows_no_examples(se, report_of, tmp_path, pattern, old, reason):
     bundle = shutil.copytree(report_of("bug_detection").parents[1], tmp_path / "bundle")
-    [file] = bundle.glob("predictions/*-large-*.jsonl")
-    file.write_text(file.read_text().replace("0.9", "0.1"))
+    [file] = bundle.glob(pattern)
+    file.write_text(file.read_text().replace(old, "0.1"))
     page = se("eval", "report", bundle, "--format", "html").out
-    assert f"{file.name} has changed" in page
+    assert re.search(f"{file.name}.* {reason}", page)
     assert 'href="#row' not in page
 
 

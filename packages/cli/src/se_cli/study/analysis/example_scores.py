@@ -1,9 +1,10 @@
 """Each example's own score, in the form that results store: one line of text for a run."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evalkit import Score
+from se_cli.study.analysis.results import Row
 
 _NOT_SCORED = "-"
 
@@ -16,6 +17,15 @@ def as_line(score: Score, ids: Sequence[str]) -> str:
 
 def from_line(line: str) -> list[float | None]:
     return [None if word == _NOT_SCORED else float(word) for word in line.split()]
+
+
+def fit(row: Row, stored: Mapping[str, Sequence[str]]) -> bool:
+    """Whether there is a score for each of the row's metrics, seeds and examples."""
+    try:
+        sizes = {label: [len(from_line(line)) for line in own] for label, own in stored.items()}
+    except ValueError:
+        return False
+    return sizes == {label: [row.n] * row.seeds for label in row.measures}
 
 
 def agree(stored: str, fresh: str) -> bool:

@@ -8,7 +8,9 @@ from typing import Any
 import evalkit
 from evalkit import Comparison, Score
 from evalkit.superseded import metrics, statistics
+from se_cli.errors import StudyError
 from se_cli.pipeline.scoring import Method
+from se_cli.study.analysis.example_scores import fit
 from se_cli.study.analysis.results import Outcome
 from se_cli.study.analysis.rows import analyse
 
@@ -45,7 +47,9 @@ def recorded_method(outcome: Outcome) -> Method:
 
 def with_example_scores(outcome: Outcome) -> Outcome:
     """An older bundle did not store each example's own score, so that is computed as it was."""
-    if outcome.results.example_scores:
+    if stored := outcome.results.example_scores:
+        if not all(map(fit, outcome.results.rows, stored)):
+            raise StudyError("The examples' scores in results.json are damaged.")
         return outcome
     fresh = analyse(outcome.evidence, outcome.root, method=recorded_method(outcome))
     results = outcome.results.model_copy(update={"example_scores": fresh.example_scores})
