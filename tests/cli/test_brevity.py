@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from se_cli.commands import terminal
-from se_cli.report.table import Table
+from se_cli.report.table import Table, fits
 from tests.screen import assert_brief
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -81,5 +81,5 @@ def test_a_table_fits_if_its_headings_can_break_at_hyphens():
     def table(heading):
         return Table("t", "", [heading] * 8, [[50.0] * 8])
 
-    assert terminal.fits(table("tiny-encoder-decoder"))
-    assert not terminal.fits(table("graphcodebert"))
+    assert fits(table("tiny-encoder-decoder"))
+    assert not fits(table("graphcodebert"))

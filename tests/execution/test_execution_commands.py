@@ -55,7 +55,9 @@ def test_the_printed_command_scores_the_verdicts(se):
     assert_brief(done)
     assert done.out.startswith("- A candidate passes the tests for 2 of 3 judged bugs.")
     by_default = se("eval", "score", "my verdicts.jsonl", "--task", "bug-fixing", *BUGS)
-    assert "give --metric plausible@1" in by_default.err
+    assert "scores 66.67 in plausible@3" in by_default.out and "codebleu" in by_default.out
+    mixed = se("eval", "compare", "my verdicts.jsonl", "candidates.jsonl", *SCORE)
+    assert "only some of the files hold verdicts" in mixed.err and "plausible" not in mixed.out
     assert "scores 66.67 in plausible@3" in se(*shlex.split(done.out.splitlines()[-1])[1:]).out
 
 

@@ -24,22 +24,32 @@ class Condition:
     metrics: dict = field(default_factory=dict)  # of systems whose metric has another name
     clean: dict = field(default_factory=dict)
     leaked: int = 0
+    task: str = "bug-fixing"
+    metric: str | None = None  # in the place of the report's
+    others: dict = field(default_factory=dict)  # by further metric, the scores by system
+    quotes: dict = field(default_factory=dict)  # by system
+    judged: dict = field(default_factory=dict)  # by system
+    n: int = 100
 
 
-def report_of(*conditions, title="Invented", metric="exact-match", untested=()):
+def report_of(
+    *conditions, command="run mine.toml", title="Invented", metric="exact-match", untested=()
+):
     cells, rows = [], []
     for each in conditions:
         baselines = {} if each.baseline is None else {BASELINE: each.baseline}
         for name, score in (each.scores | baselines).items():
-            cells.append(_cell(each, name, score, metric))
-            rows.append(_row(each, name, score, metric, len(rows)))
+            cells.append(_cell(each, name, score, each.metric or metric))
+            rows.append(_row(each, name, score, each.metric or metric, len(rows)))
     tests = [
-        _test(rows, question, pair, metric)
+        _test(rows, question, pair, label)
         for question, pair in _pairs(cells)
         if all(rows[i].measures for i in pair) and {rows[i].model for i in pair} not in untested
+        for label in rows[pair[0]].measures
     ]
+    real_study = f"se eval {command} --preset paper"
     evidence = Evidence(
-        title=title, preset=None, real_study="", slices={}, cells=cells, method=METHOD
+        title=title, preset=None, real_study=real_study, slices={}, cells=cells, method=METHOD
     )
     found = results.Results(
         scores=[{}] * len(cells), rows=rows, comparisons=tests, findings=[], examples=[]
@@ -50,7 +60,7 @@ def report_of(*conditions, title="Invented", metric="exact-match", untested=()):
 def _cell(condition, name, score, metric):
     is_baseline = name == BASELINE
     return CellEvidence(
-        task="bug-fixing",
+        task=condition.task,
         condition=condition.name,
         against=condition.against,
         model=name,
@@ -58,7 +68,7 @@ def _cell(condition, name, score, metric):
         train=None if name.startswith("chat") else condition.train,
         test=condition.test,
         language="java",
-        metrics=[metric],
+        metrics=[metric, *condition.others],
         candidates=1,
         references=Path(condition.name),
         predictions=None,
@@ -66,6 +76,7 @@ def _cell(condition, name, score, metric):
         train_sizes=[1000],
         test_size=100,
         synthetic=False,
+        published=condition.quotes.get(name, []),
         **{} if is_baseline else condition.cell,
     )
 
@@ -80,14 +91,18 @@ def _row(condition, name, score, metric, place):
             spread=None,
             clean=condition.clean.get(name),
             signature="",
+            n=condition.judged.get(name),
         )
+        for label, scores in condition.others.items():
+            own = {"metric": label, "value": scores.get(name, 0)}
+            measures[label] = measures[metric].model_copy(update=own)
     return results.Row(
-        task="bug-fixing",
+        task=condition.task,
         condition=condition.name,
         model=name,
         cells=[place],
         is_baseline=name == BASELINE,
-        n=100,
+        n=condition.n,
         leaked=condition.leaked,
         seeds=1,
         measures=measures,
@@ -98,6 +113,8 @@ def _row(condition, name, score, metric, place):
 
 def _pairs(cells):
     for (i, a), (j, b) in combinations(enumerate(cells), 2):
+        if a.task != b.task:
+            continue
         if a.condition != b.condition:
             if a.model == b.model != BASELINE and b.against == a.condition:
                 yield "conditions", (j, i)
@@ -112,13 +129,13 @@ def _test(rows, question, pair, metric):
     gap = a.measures[metric].value - b.measures[metric].value
     is_real = abs(gap) >= SIGNIFICANT
     return results.Test(
-        task="bug-fixing",
+        task=a.task,
         question=question,
         rows=pair,
         a=f"{a.model} ({a.condition})",
         b=f"{b.model} ({b.condition})",
         metric=metric,
-        is_main=True,
+        is_main=metric == next(iter(a.measures)),
         n=100,
         difference=gap,
         interval=(gap - SIGNIFICANT + 0.01, gap + SIGNIFICANT - 0.01),

@@ -1,5 +1,4 @@
 import re
-import tomllib
 
 import pytest
 from hypothesis import given
@@ -9,11 +8,11 @@ from se_cli.commands.eval.study_printing import show_report
 from se_cli.report.claims import Contest, on_the_lead
 from se_cli.report.study import documents, records
 from se_cli.report.study.answer.phrases import SPOKEN
-from se_cli.report.study.view import ABOUT_SLICES
 from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import to_csv
 from se_cli.study import built_in
 from se_cli.study.analysis.evidence import Quote
+from se_cli.study.analysis.findings import findings
 from tests.screen import lines_on_screen
 from tests.study.invented import SIGNIFICANT, Condition, report_of
 
@@ -70,8 +69,8 @@ def test_the_highest_score_can_lose_on_shared_examples():
         (90, "A trivial baseline wins: {} significantly beats a and b."),
         (
             22,
-            "There is no evidence that b is better than the strongest trivial baseline, {}, "
-            "though a significantly beats it.",
+            "The strongest trivial baseline, {}, loses significantly to a. There is no evidence "
+            "that b beats it.",
         ),
     ],
 )
@@ -99,12 +98,28 @@ def test_generalization_speaks_in_the_names_of_its_datasets():
         "Tested on funcom, there is no evidence that training on java instead of funcom changes "
         "exact-match.",
         'A trivial baseline wins when trained on funcom, tested on java: "copy the input" (20.00) '
-        "significantly beats a and b. In the other tests on java, every system significantly "
-        "beats the strongest baseline. Tested on funcom, every system significantly beats the "
-        "strongest baseline.",
+        "significantly beats a and b. In each of the 3 other conditions, every system "
+        "significantly beats the strongest baseline.",
     ]
     for document in (documents.markdown(report), documents.latex(report)):
         assert not re.search(r"\b[BF] on [BF]\b", document)
+
+
+def test_baselines_are_told_by_test_set_where_they_fare_differently():
+    found = answer(
+        Condition("java", {"a": 30}, test="java", baseline=1),
+        Condition("c", {"a": 30}, test="c", baseline=29),
+    )
+    assert found[-1] == (
+        "Tested on java, every system significantly beats the strongest baseline. Tested on c, "
+        "no system significantly beats the strongest baseline."
+    )
+
+
+def test_folds_are_noted_for_their_own_task_alone():
+    folded = Condition("d", {"a": 1}, cell={"fold": 0})
+    report = report_of(folded, Condition("e", {"a": 1}, task="summarization"))
+    assert [bool(section.cautions) for section in report.sections] == [True, False]
 
 
 def test_a_prompted_model_is_not_said_to_be_trained():
@@ -145,7 +160,7 @@ def test_a_change_that_helps_one_system_and_hurts_another():
     found = answer(
         Condition("subwords", {"a": 30, "b": 30, "c": 30}),
         Condition("words", {"a": 40, "b": 10, "c": 31}, "subwords"),
-        title="Subword and word tokens",
+        command="ablation tokenization",
     )
     assert found[1] == (
         "Going from subword tokens to word tokens significantly raises exact-match for a "
@@ -159,7 +174,7 @@ def test_a_long_series_is_summed_up_by_its_tested_steps():
         Condition(f"beam {n + 1}", {"a": score}, f"beam {n}" if n else None)
         for n, score in enumerate(scores)
     ]
-    assert answer(*beams, title="Beam width")[1:3] == [
+    assert answer(*beams, command="ablation beam")[1:3] == [
         "Each step from beam 1 to beam 4 significantly raises exact-match for a (by 10.00).",
         "There is no evidence that any step from beam 4 to beam 6 changes exact-match.",
     ]
@@ -175,7 +190,7 @@ def test_what_changes_the_reading_is_in_the_answer():
     )
     assert answer(condition, metric="accuracy@beam")[-1] == (
         "The systems gave unlike numbers of candidates, which favours those with more. Training "
-        "data also holds 25 of the 100 test examples; without them a scores 30.00 and b is "
+        "data also holds 25 of the 100 test examples. Without them a scores 30.00, and b is "
         "highest (38.00). Left out, as a run failed: c."
     )
 
@@ -190,7 +205,7 @@ def test_a_small_overlap_is_a_note_of_the_table():
 def test_a_quoted_number_stands_beside_ours_with_its_caveat(conditions):
     quote = Quote(source="Table 2", metric="exact-match", value=44.4, notes=["It leaked."])
     table = report_of(
-        *(Condition(name, {"a": 50}, cell={"published": [quote]}) for name in conditions)
+        *(Condition(name, {"a": 50}, quotes={"a": [quote]}) for name in conditions)
     ).summary
     assert any(44.4 in row for row in table.rows)
     assert "It leaked." in table.notes
@@ -204,7 +219,7 @@ def test_a_warning_gives_shares_of_unlike_totals_and_names_its_conditions():
         cut("d", "156 of 201 inputs were cut."), cut("e", "240 of 400 inputs were cut."), cut("f")
     )
     assert report.sections[0].warnings == [
-        "a: 60 to 78% of the inputs were cut. This concerns only d and e."
+        'a: up to 78% of the inputs were cut. This concerns only "d" and "e".'
     ]
 
 
@@ -214,7 +229,7 @@ def test_a_shared_warning_does_not_pass_one_systems_examples_off_as_anothers():
         return Condition(name, {"a": 1}, cell={"warnings": [warning]})
 
     report = report_of(empty("d", 1, "'x'"), empty("e", 5, "'u', 'v', 'w' and 2 more"))
-    assert report.sections[0].warnings == ["a: 1 to 5 of 20 bugs have no candidates."]
+    assert report.sections[0].warnings == ["a: up to 5 of 20 bugs have no candidates."]
 
 
 def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():
@@ -227,12 +242,74 @@ def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():
     ]
 
 
-def test_the_titles_that_choose_words_and_tables_are_those_of_built_in_studies():
-    files = built_in("transfer").parent.rglob("*.toml")
-    texts = {tomllib.loads(text)["title"]: text for text in (f.read_text() for f in files)}
-    assert {*SPOKEN, *ABOUT_SLICES} <= texts.keys()
-    for title, spoken in SPOKEN.items():
-        assert all(f'name = "{condition}"' in texts[title] for condition in spoken)
+def test_spoken_names_are_those_of_the_built_in_studies():
+    for command, spoken in SPOKEN.items():
+        text = built_in(command.replace(" ", "/")).read_text()
+        assert all(f'name = "{condition}"' in text for condition in spoken)
+
+
+def test_a_users_study_keeps_its_own_words_under_a_built_in_title():
+    conditions = Condition("100%", {"a": 30}), Condition("half", {"a": 10}, "100%")
+    assert answer(*conditions, title="Amount of training data")[0].startswith('With "100%", ')
+    assert answer(*conditions, command="ablation data-size")[0].startswith("With all of the")
+
+
+def test_a_users_condition_is_not_taken_for_a_choice_of_data():
+    found = answer(Condition("full on C", {"a": 30}), Condition("LoRA on C", {"a": 9}, "full on C"))
+    assert found[1].startswith('Going from "full on C" to "LoRA on C" significantly lowers')
+
+
+def test_another_metric_that_reverses_the_lead_or_decides_it_is_named():
+    others = {"meteor": {"a": 30, "b": 10}, "codebleu": {"a": 10, "b": 30}, "f1": {"a": 1, "b": 2}}
+    assert answer(Condition("d", {"a": 50, "b": 49}, others=others))[0].endswith(
+        "better than b. But in codebleu, b significantly beats a. In meteor, a significantly "
+        "beats b."
+    )
+    agreeing = Condition("d", {"a": 50, "b": 9}, others={"meteor": others["meteor"]})
+    assert "meteor" not in answer(agreeing)[0]
+
+
+def test_a_change_that_shows_only_in_another_metric_is_named():
+    found = answer(
+        Condition("x", {"a": 30}, others={"meteor": {"a": 30}}),
+        Condition("y", {"a": 31}, "x", others={"meteor": {"a": 10}}),
+    )
+    assert found[1].endswith("In meteor, at least one system does change significantly.")
+
+
+def test_the_lead_is_among_the_systems_that_ran():
+    first = answer(Condition("d", {"a": 50, "b": 40, "c": None}))[0]
+    assert first.startswith("On d, of the systems that ran, a has the highest")
+
+
+def test_conditions_of_one_system_each_are_not_counted_as_contests():
+    found = answer(*(Condition(name, {name: 10}) for name in "xyz"))
+    assert found[0] == "No two systems have a score in the same condition, so none were compared."
+
+
+def test_verdicts_from_files_are_why_no_baseline_is_shown():
+    assert "execute = true" in answer(Condition("d", {"a": 50}), metric="plausible@5")[1]
+
+
+def test_systems_that_were_judged_on_unlike_bugs_are_named_with_their_counts():
+    report = report_of(Condition("d", {"a": 50, "b": 40, "c": 1}, judged={"a": 80, "b": 90}))
+    assert any("of 100: 80 for a and 90 for b. A paired" in n for n in report.summary.notes)
+
+
+def test_a_finding_does_not_credit_the_leader_with_a_test_that_it_lost():
+    outcome = report_of(Condition("d", {"a": 50, "b": 40})).outcome
+    lost = [test.model_copy(update={"winner": "b"}) for test in outcome.results.comparisons]
+    [finding] = findings(outcome.results.rows, lost, outcome.evidence.cells)
+    assert finding.text.endswith("exact-match: on shared examples it loses to b (by 10.00).")
+
+
+def test_one_warning_over_seeds_and_systems_is_given_once():
+    report = report_of(Condition("d", {"a": 1, "b": 2}))
+    for row, count in zip(report.outcome.results.rows, ("12 to 74", "8"), strict=True):
+        row.warnings.append(f"{count} of 1706 predictions are empty.")
+    assert task_warnings(report.sections[0].view) == [
+        "a: up to 74 of 1706 predictions are empty. Likewise b (8 of 1706)."
+    ]
 
 
 @st.composite

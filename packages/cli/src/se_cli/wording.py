@@ -1,5 +1,6 @@
 """Small parts of sentences."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -22,6 +23,12 @@ def counted(number: int, noun: str) -> str:
 def capitalized(text: str) -> str:
     """Unlike `str.capitalize`, this leaves the names in a text alone."""
     return text[:1].upper() + text[1:]
+
+
+def without_ranges(warning: str) -> str:
+    """A warning on several runs spans their counts, and "1 to 6 of 20" reads as a riddle."""
+    warning = re.sub(r": '[^']*'(?:, '[^']*')* and [\d,]+ to [\d,]+ more", "", warning)
+    return re.sub(r"(?<![\w.,@])[\d,.]+ to (?=[\d,.]+%? of )", "up to ", warning)
 
 
 def left_out(total: int, most: int, what: str) -> list[str]:

@@ -8,12 +8,13 @@ import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
 
 import typer
 
-from se_cli.report.table import Table, printable, shown
+from se_cli.report.table import WIDTH, Table, fits, heading_parts, printable, shown
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 AllFlag = Annotated[
@@ -23,9 +24,8 @@ AllFlag = Annotated[
 Progress = Callable[[str, int, int | None], None]
 """Called with what is being done, how much of it is done, and its total where that is known."""
 
-WIDTH = 100
-
 _LINES_SHOWN = 4
+_LONG_HEADING = 14
 _SECONDS_TO_FIRST_LOG_LINE = 20.0
 _LOG_SPACING = 3
 _SECONDS_TO_STEPS = 1800
@@ -97,6 +97,7 @@ def print_table(table: Table, *, compact: bool = False) -> None:
     from rich.table import Table as Grid
     from rich.text import Text
 
+    table = _with_keys(table) if compact else table
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
     console.width = min(console.width, WIDTH) if compact else console.width
     marked = {x for _, x in table.best if compact or table.is_numeric(x)}
@@ -127,27 +128,36 @@ def print_table(table: Table, *, compact: bool = False) -> None:
     say()
 
 
-def fits(table: Table) -> bool:
-    """Whether a compact table fits `WIDTH` with no word broken in the middle."""
-    columns = zip(*table.texts(shown, "{}*"), strict=True)
-    words = (
-        [*shown(heading).replace("-", "- ").split(), *" ".join(cells).split()]
-        for heading, cells in zip(table.columns, columns, strict=True)
-    )
-    return sum(max(map(len, own), default=0) + 2 for own in words) - 2 <= WIDTH
+def _with_keys(table: Table) -> Table:
+    """Where long names leave no room, their columns are numbered, and a note names them."""
+    if fits(table):
+        return table
+    long = [x for x, name in enumerate(table.columns) if len(name) > _LONG_HEADING]
+    keys = {x: f"[{n}]" for n, x in enumerate(long, 1)}
+    columns = [keys.get(x, name) for x, name in enumerate(table.columns)]
+    legend = ", ".join(f"{key} {table.columns[x]}" for x, key in keys.items())
+    return replace(table, columns=columns, notes=[*[legend] * bool(keys), *table.notes])
 
 
 def _fitted(headings: Sequence[str], widths: Sequence[int], room: int, gap: int) -> list[str]:
-    """Break headings at spaces and hyphens, no more than it takes to leave the cells whole."""
-    for most in (_UNLIMITED_WIDTH, 20, 16, 13, 10, 8):
-        lines = [
-            textwrap.wrap(shown(heading), max(most, width), break_long_words=False) or [""]
-            for heading, width in zip(headings, widths, strict=True)
-        ]
+    """Break the headings no more than it takes to leave the cells whole."""
+    for most in (_UNLIMITED_WIDTH, 20, 16, 13, 11, 8, 0):
+        lines = [_broken(h, max(most, width)) for h, width in zip(headings, widths, strict=True)]
         needed = [max(width, *map(len, own)) for own, width in zip(lines, widths, strict=True)]
         if sum(needed) + gap * (len(needed) - 1) <= room:
             break
     return ["\n".join(own) for own in lines]
+
+
+def _broken(heading: str, width: int) -> list[str]:
+    first, *others = heading_parts(heading)
+    lines = [first]
+    for part in others:
+        if len((lines[-1] + part).rstrip()) > width:
+            lines.append(part)
+        else:
+            lines[-1] += part
+    return [line.rstrip() for line in lines]
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from se_cli.wording import few, listed
+from se_cli.wording import counted, few, listed
 
 SIGNIFICANCE = '"Significantly" means p < 0.05 in a paired test, after Holm\'s correction.'
 
@@ -12,6 +12,7 @@ SIGNIFICANCE = '"Significantly" means p < 0.05 in a paired test, after Holm\'s c
 EASY_FOR_BASELINES = ("compile-rate", "precision", "recall")
 
 _MOST_NAMES = 3
+_MOST_OTHER_RESULTS = 2
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,42 @@ def on_the_lead(contest: Contest) -> str:
     return f"{text}, but {listed(doubts)}." if doubts else f"{text}."
 
 
+def on_other_metrics(main: Contest, others: Iterable[Contest]) -> list[str]:
+    """What the tests of other metrics find of the leader, and those of the main one do not."""
+    found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for contest in others:
+        losers: dict[str, list[str]] = {}
+        for pair, winner in contest.winners.items():
+            if winner and winner != main.winners.get(pair) and not pair.isdisjoint(main.leaders):
+                losers.setdefault(winner, []).extend(pair - {winner})
+        for winner, own in losers.items():
+            found.setdefault((winner, tuple(own)), []).append(contest.metric)
+    upsets_first = sorted(found.items(), key=lambda item: item[0][0] in main.leaders)
+    sentences = [
+        f"{'In' if winner in main.leaders else 'But in'} {few(metrics)}, {winner} significantly "
+        f"beats {some_of(losers, len(main.scores) - 1, 'other systems')}."
+        for (winner, losers), metrics in upsets_first
+    ]
+    rest = ["The tests of the other metrics find more such differences."]
+    return sentences[:_MOST_OTHER_RESULTS] + rest * (len(sentences) > _MOST_OTHER_RESULTS)
+
+
+def on_leakage(leaked: int, total: int, leader: str, clean: Mapping[str, float]) -> str:
+    """`clean` has the systems' scores without the leaked examples."""
+    text = f"training data also holds {leaked:,} of the {counted(total, 'test example')}."
+    if leader not in clean:
+        return text
+    text += f" Without them {leader} scores {clean[leader]:.2f}"
+    highest = Contest("", clean, {}).leaders
+    if leader in highest:
+        return f"{text}."
+    verb = "is" if len(highest) == 1 else "are"
+    return f"{text}, and {few(highest)} {verb} highest ({clean[highest[0]]:.2f})."
+
+
 def on_a_baseline(challenge: Challenge) -> str:
     """Whether the strongest trivial baseline wins."""
-    total, strongest = challenge.systems, f"the strongest trivial baseline, {challenge.named}"
+    total, strongest = challenge.systems, f"strongest trivial baseline, {challenge.named}"
     ahead = challenge.ahead and some_of(challenge.ahead, total)
     beat = "significantly beat" + "s" * (len(challenge.ahead) == 1)
     if challenge.behind:
@@ -136,13 +170,14 @@ def on_a_baseline(challenge: Challenge) -> str:
         )
     if challenge.is_cleared:
         return f"No trivial baseline wins: {ahead} {beat} the strongest, {challenge.named}."
+    beaten = f"The {strongest}, loses significantly to {ahead}."
     if not challenge.unclear:
-        return f"Of those tested against {strongest}, {ahead} {beat} it."
+        return f"{beaten} The rest were not tested against it."
     unclear = some_of(challenge.unclear, total, word="or")
-    is_plural = _MOST_NAMES < len(challenge.unclear) < total
-    verb = "are" if is_plural else "is"
-    text = f"There is no evidence that {unclear} {verb} better than {strongest}"
-    return f"{text}, though {ahead} {beat} it." if ahead else f"{text}."
+    if _MOST_NAMES < len(challenge.unclear) < total:
+        unclear = f"any of {len(challenge.unclear)} {'other ' * bool(ahead)}systems"
+    doubt = f"There is no evidence that {unclear} beats"
+    return f"{beaten} {doubt} it." if ahead else f"{doubt} the {strongest}."
 
 
 def with_other_win(text: str, main: str, where: str, challenge: Challenge) -> str:
@@ -150,5 +185,13 @@ def with_other_win(text: str, main: str, where: str, challenge: Challenge) -> st
     return f"In {main}, {text[0].lower()}{text[1:]} But in {where}, {challenge.win}."
 
 
-def judged_note(judged: int, total: int) -> str:
-    return f"Test results are out of {judged:,} judged bugs, of {total:,}."
+def judged_notes(judged: Mapping[str, int], total: int) -> list[str]:
+    """`judged` has the number of bugs that each system's test results are out of."""
+    sizes = set(judged.values())
+    if len(sizes) > 1:
+        own = few([f"{n:,} for {name}" for name, n in judged.items() if n < total])
+        return [
+            f"Test results are out of the bugs that could be judged, of {total:,}: {own}. A "
+            "paired test uses those that both systems share."
+        ]
+    return [f"Test results are out of {n:,} judged bugs, of {total:,}." for n in sizes - {total}]

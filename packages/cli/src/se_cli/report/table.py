@@ -14,6 +14,7 @@ from se_cli.outputs import Output
 Value = str | int | float | None
 Place = tuple[int, int]  # a row and a column of a table
 
+WIDTH = 100  # of a screen
 HIGHEST = "the highest score in each {}, whether or not its lead is significant"
 
 _IN_PLAIN_LATEX = re.compile(r"[ -~¡-·¹-ňŊ-žΑ-ΡΣ-Ωα-ω‐‒–—‘’“”„†‡•…‰′€™←-↕⇒⇔∀∃∈∑−∗∞∧∨∩∪≈≠≡≤≥⊂⊆]")
@@ -46,6 +47,12 @@ class Traced:
 
 
 Cell = Value | Traced
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    source: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,27 @@ def is_best(value: float, among: Iterable[float]) -> bool:
     """Whether a value is the highest as shown, to two decimals. Where all tie, none is best."""
     rounded = {round(each, 2) for each in among}
     return len(rounded) > 1 and round(value, 2) == max(rounded)
+
+
+def marked(score: Score | None, among: Iterable[Score | None]) -> Traced | None:
+    if score is None:
+        return None
+    return Traced(score.value, score.source, is_best(score.value, (s.value for s in among if s)))
+
+
+def heading_parts(heading: str) -> list[str]:
+    """A heading may break after a space, a hyphen or a slash."""
+    return re.split(r"(?<=[ /-])", shown(heading))
+
+
+def fits(table: Table) -> bool:
+    """Whether a table fits a screen with its cells whole."""
+    columns = zip(*table.texts(shown, "{}*"), strict=True)
+    widths = (
+        max(len(text.rstrip()) for text in (*heading_parts(heading), *cells))
+        for heading, cells in zip(table.columns, columns, strict=True)
+    )
+    return sum(width + 2 for width in widths) - 2 <= WIDTH
 
 
 def shown(value: Value) -> str:

@@ -32,7 +32,8 @@ def sheet(
     if as_json:
         print_json({"out": str(out), "patches": patches})
     else:
-        say(f"Wrote {patches:,} patches to {out}. Write yes or no in the column `correct`.")
+        written = f"{patches:,} patch{'es' * (patches != 1)}"
+        say(f"Wrote {written} to {out}. Write yes or no in the column `correct`.")
 
 
 @app.command()

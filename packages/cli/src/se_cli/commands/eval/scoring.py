@@ -77,3 +77,5 @@ def _show(report: "ScoreReport", options: ScoringOptions) -> None:
     else:
         where = written or "--out DIR writes them."
         say(f"--all prints every interval, signature and test. {where}")
+    if options.out:
+        say("For a page to explore, name the files in a study file: se eval run FILE --out DIR")

@@ -1,16 +1,17 @@
 """The flags that `se eval score` and `se eval compare` share, and the evaluation they ask for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from se_cli.commands.eval.file_options import COLUMN_FLAGS, LAYOUTS, FileOptions
 from se_cli.commands.terminal import AllFlag, JsonFlag, progress, warn
 from se_cli.errors import StudyError
+from se_cli.wording import without_ranges
 
 if TYPE_CHECKING:
     from se_cli.pipeline import Evaluation
@@ -79,11 +80,6 @@ class ScoringOptions:
     def evaluate(self, systems: dict[str, list[Path]]) -> "Evaluation":
         from se_cli.pipeline import Layout, evaluate
 
-        if not self.metrics and any(_is_judged(file) for own in systems.values() for file in own):
-            warn(
-                "Warning: the default metrics ignore the verdicts of tests. To count the bugs "
-                "whose first candidate passes, give --metric plausible@1."
-            )
         references_layout = Layout(
             self.references_format,
             self.reference_column,
@@ -96,7 +92,7 @@ class ScoringOptions:
                 self.task,
                 systems,
                 self.references,
-                metrics=self.metrics or (),
+                metrics=self.metrics or self._metrics_of_verdicts(systems),
                 language=self.language,
                 inputs=self.inputs,
                 train=self.train,
@@ -108,17 +104,44 @@ class ScoringOptions:
                 references_layout=references_layout,
                 predictions_layout=self.file.layout(),
                 progress=report,
-                notify=warn,
+                notify=lambda warning: warn(without_ranges(warning)),
             )
 
+    def _metrics_of_verdicts(self, systems: dict[str, list[Path]]) -> list[str]:
+        """Where all the files were judged, their verdicts come before the task's own metrics."""
+        from se_cli.pipeline.scoring import stored_candidates
+        from se_cli.tasks import find_task
 
-def _is_judged(file: Path) -> bool:
-    """Whether `se eval execute` wrote the file."""
-    from se_cli.files import read_manifest
-    from se_cli.predictions import FORMAT, manifest_path
+        if self.task != "bug-fixing" or self.whole_functions:
+            return []
+        runs = [_judged_rows(file) for own in systems.values() for file in own]
+        if self.file.verdict_column:
+            width = 1
+        elif all(runs):
+            width = stored_candidates(runs) or max(len(r["outputs"]) for run in runs for r in run)
+        else:
+            if any(runs):
+                warn("Warning: only some of the files hold verdicts of tests, so none are scored.")
+            return []
+        return [f"plausible@{width}", "plausible@1", *find_task(self.task).default_metrics]
 
-    has_manifest = bool(file.name) and manifest_path(file).is_file()
-    return has_manifest and "execution" in read_manifest(manifest_path(file), FORMAT)
+
+def _judged_rows(file: Path) -> Sequence[Mapping[str, Any]]:
+    """A file's predictions if each candidate has a verdict, and else none."""
+    import evalkit
+    from evalkit.verdicts import UNJUDGED, VERDICTS
+
+    if not (file.suffix == ".jsonl" and file.is_file() and b'"verdict"' in file.read_bytes()):
+        return []
+    try:
+        rows = evalkit.read_predictions(file)
+    except evalkit.EvalError:  # scoring reads it with the flags, and says what is wrong
+        return []
+    verdicts = [
+        [o.get("verdict") for o in row["outputs"] if o["value"] is not None] for row in rows
+    ]
+    is_whole = all(verdict in VERDICTS for own in verdicts for verdict in own)
+    return rows if is_whole and any(own and UNJUDGED not in own for own in verdicts) else []
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, list[Path]]:

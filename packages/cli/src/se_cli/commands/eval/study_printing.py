@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from se_cli.commands.terminal import (
-    fits,
     paragraph,
     print_answer,
     print_json,
@@ -32,9 +31,7 @@ def show_report(report: Report, *, as_json: bool, everything: bool) -> None:
         print_answer(report.sections[0].answer)
     else:
         print_answer(f"{each.view.title}. {' '.join(each.answer)}" for each in report.sections)
-    # Tasks with unlike systems can make one table over all of them too wide to read.
-    for table in [report.summary] if fits(report.summary) else [s.summary for s in report.sections]:
-        print_table(table, compact=True)
+    print_table(report.summary, compact=True)
     for section in report.sections if everything else ():
         for table in section.tables:
             print_table(table)
@@ -48,7 +45,7 @@ def show_report(report: Report, *, as_json: bool, everything: bool) -> None:
 
 def point_to_the_rest(*, is_written: bool) -> None:
     writing = "" if is_written else " --out DIR writes them, with a page to explore."
-    paragraph(f"--all prints every table and test.{writing}")
+    paragraph(f"--all prints every table.{writing}")
 
 
 def _show_notices(notices: Sequence[str], everything: bool) -> None:

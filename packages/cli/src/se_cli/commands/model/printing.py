@@ -18,6 +18,7 @@ from se_cli.pipeline.predictors import Predictor, forecast_split, predict_split
 from se_cli.predictions import manifest_path
 from se_cli.report.replies import cost_of, demand_fields, demand_table, money
 from se_cli.tasks import Task, task_names
+from se_cli.wording import counted
 
 
 def show_split(
@@ -43,12 +44,12 @@ def show_split(
             counts["replies"] = asdict(account) | {"cost": cost}
         print_json({"out": str(out), "manifest": str(manifest_path(out)), **counts})
         return
-    say(f"Wrote {len(rows):,} predictions to {out}.")
+    say(f"Wrote {counted(len(rows), 'prediction')} to {out}.")
     if account.input_tokens:
         priced = "" if cost is None else f", which cost {money(cost)}"
         say(f"Tokens: {account.input_tokens:,} in and {account.output_tokens:,} out{priced}.")
     if account.uncounted:
-        warn(f"The server gave no token counts for {account.uncounted:,} replies.")
+        warn(f"The server gave no token counts for {account.uncounted:,} of its replies.")
     task = predictor.task
     name = task.name if task.name in task_names() else task.kind
     scoring = ["se", "eval", "score", out, "--task", name, "--references", dataset.folder]

@@ -13,6 +13,7 @@ from se_cli.commands.terminal import (
     say,
     warn,
 )
+from se_cli.wording import counted
 
 
 def profile(
@@ -44,7 +45,7 @@ def profile(
     if as_json:
         print_json({**asdict(found), "model": loaded.record["model"]["name"], **asdict(settings)})
         return
-    say(f"{loaded.record['model']['name']} on {found.device}, {found.examples} examples")
+    say(f"{loaded.record['model']['name']} on {found.device}, {counted(found.examples, 'example')}")
     say(f"Latency: {found.latency_seconds * 1000:,.1f} ms for one example alone (median)")
     say(f"Throughput: {found.examples_per_second:,.2f} examples a second in batches")
     say(f"Peak memory: {found.peak_memory_bytes / 1e6:,.0f} MB")

@@ -72,7 +72,8 @@ def count(
     if out:
         say(f"Open {out / PAGE} to follow each count to its papers and quotations.")
     else:
-        say("--out DIR writes every table, the charts and a page; --all prints the tables.")
+        printing_all = "" if everything else " --all prints the tables."
+        say(f"--out DIR writes every table, the charts and a page.{printing_all}")
 
 
 @with_flag_groups

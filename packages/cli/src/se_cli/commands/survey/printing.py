@@ -71,9 +71,9 @@ def print_every_table(summary: Summary) -> None:
         if name == "close_calls":  # without its fingerprints
             table = replace(table, columns=table.columns[:-1], rows=[r[:-1] for r in table.rows])
         if name == "least_studied":
-            unstudied = sum(not row[1] for row in table.rows)
-            note = f"Applications that no paper studies: {unstudied}; --out lists them."
-            table = replace(table, rows=[row for row in table.rows if row[1]], notes=[note])
+            names = [str(row[0]) for row in table.rows if not row[1]]
+            notes = [f"No paper studies these {len(names)}: {', '.join(names)}."] * bool(names)
+            table = replace(table, rows=[row for row in table.rows if row[1]], notes=notes)
         if table.rows and name not in ("papers", "skipped", *summary.repeated):
             print_table(table)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalkit import Comparison
 from se_cli.pipeline import Evaluation
-from se_cli.report.claims import judged_note
+from se_cli.report.claims import judged_notes
 from se_cli.report.replies import faults_note
 from se_cli.report.scores.records import Entries
 from se_cli.report.table import Table, Value
@@ -54,10 +54,11 @@ def score_tables(results: Evaluation, systems: Entries, baselines: Entries) -> l
 
 def cautions(results: Evaluation) -> list[str]:
     """What changes how the scores read: bugs that were not judged, samples with no answer."""
-    total = len(results.references)
-    groups = (*results.systems.values(), *results.baselines.values())
-    sizes = dict.fromkeys(len(each.runs[0].ids) for own in groups for each in own.values())
-    return [*(judged_note(n, total) for n in sizes if n < total), *_on_samples(results)]
+    judged = {
+        name: min(len(own[name].runs[0].ids) for own in results.systems.values())
+        for name in next(iter(results.systems.values()))
+    }
+    return [*judged_notes(judged, len(results.references)), *_on_samples(results)]
 
 
 def _on_samples(results: Evaluation) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from se_cli.pipeline.scoring import AT_BEAM
 from se_cli.report.claims import SIGNIFICANCE
 from se_cli.report.study.answer.caveats import on_leakage
 from se_cli.report.study.answer.sentences import answer
@@ -140,6 +141,10 @@ def _section(view: TaskView) -> Section:
     cautions = [*origin_notes(view), *judged_notes(view), *fold_notes(view)]
     if len(view.conditions) > 1 or not on_leakage(view):
         cautions += leak_notes(view)
+    if view.main_heading.endswith(AT_BEAM):
+        cautions.append(
+            f"In {view.main_heading}, beam is the number of candidates that were given."
+        )
     untrained = dict.fromkeys(row.model for row in view.scored_models if not view.cell(row).train)
     if untrained and any(map(view.is_by_roles, view.conditions)):
         cautions.append(f"Not trained here: {few(list(untrained))}.")
@@ -165,7 +170,8 @@ def _summary(views: Sequence[TaskView], cautions: Sequence[str]) -> Table:
     trained = [r for v in views for r in v.scored_models if v.cell(r).kind == "trained"]
     notes = [SIGNIFICANCE] * is_tested
     if is_tested and any(row.seeds == 1 for row in trained):
+        who = "Models" if all(row.seeds == 1 for row in trained) else "Some models"
         notes.append(
-            "Models were trained with one seed, so the tests leave out chance in training."
+            f"{who} were trained with one seed, so the tests leave out chance in training."
         )
     return summary_table(views, [*notes, *cautions])

@@ -1,17 +1,17 @@
 """One task of a study, as its tables, charts and sentences look at it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from se_cli.report.table import Source
+from se_cli.report.table import Score, Source
 from se_cli.study import Outcome
 from se_cli.study.analysis.condition_names import condition_names, typical_cells
 from se_cli.study.analysis.evidence import CellEvidence, Quote
 from se_cli.study.analysis.results import Measure, Row, Test
 
-# The titles of the built-in studies whose question is how scores differ between groups of examples.
-ABOUT_SLICES = ("Kind of weakness", "Length of the input")
+# The built-in studies whose question is how scores differ between groups of examples.
+_ABOUT_SLICES = ("ablation cwe", "ablation length")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TaskView:
     def strongest_baseline(self, like: Row) -> Row | None:
         """In the main metric, on a row's own examples."""
         for test in self.tests("baselines"):
-            if test.is_main and test.rows[0] == self.place(like):
+            if test.rows[0] == self.place(like):
                 return self.outcome.results.rows[test.rows[1]]
         references = self.cell(like).references
         rivals = [r for r in self.rows if r.is_baseline and self.cell(r).references == references]
@@ -50,16 +50,29 @@ class TaskView:
             (r for r in rivals if r.measures), key=lambda r: self.main(r).value, default=None
         )
 
-    def tests(self, question: str) -> list[Test]:
-        tests = self.outcome.results.comparisons
-        return [test for test in tests if test.task == self.task and test.question == question]
+    def tests(self, question: str, label: str | None = None) -> list[Test]:
+        """Those of one metric, which is the main one by default."""
+        results, label = self.outcome.results, label or self.main_label
+
+        def is_asked(test: Test) -> bool:
+            if test.is_main or label == self.main_label:
+                return test.is_main and label == self.main_label
+            return test.metric == self.metric_of([results.rows[i] for i in test.rows], label)
+
+        own = (t for t in results.comparisons if (t.task, t.question) == (self.task, question))
+        # With one candidate, accuracy@beam and accuracy@1 are one test, recorded twice.
+        return list({test.rows: test for test in own if is_asked(test)}.values())
+
+    @property
+    def command(self) -> str:
+        """What ran the study, such as "ablation beam". A user's own has "run" and its file."""
+        return self.outcome.evidence.real_study.removeprefix("se eval ").partition(" --")[0]
 
     @property
     def asked_slices(self) -> str | None:
         """What the examples are grouped by, in a study that is about those groups."""
-        evidence = self.outcome.evidence
-        is_asked = evidence.title in ABOUT_SLICES and len(self.conditions) == 1
-        slices = evidence.slices.get(self.task)
+        is_asked = self.command in _ABOUT_SLICES and len(self.conditions) == 1
+        slices = self.outcome.evidence.slices.get(self.task)
         return slices[0] if is_asked and slices and self.scored_models else None
 
     @cached_property
@@ -89,10 +102,11 @@ class TaskView:
     def main(self, row: Row) -> Measure:
         return row.measures[self.main_label]
 
-    def metric_of(self, rows: Sequence[Row]) -> str:
-        """The main metric's name for some rows: accuracy@5, where all gave 5 candidates."""
-        names = {self.main(row).metric for row in rows}
-        return names.pop() if len(names) == 1 else self.main_heading
+    def metric_of(self, rows: Sequence[Row], label: str | None = None) -> str:
+        """A metric's name for some rows: accuracy@5, where all gave 5 candidates."""
+        label = label or self.main_label
+        names = {row.measures[label].metric for row in rows}
+        return names.pop() if len(names) == 1 else self.metrics[label]
 
     def place(self, row: Row) -> int:
         """A row's place among the rows of the whole study."""
@@ -102,7 +116,19 @@ class TaskView:
         """The examples behind a row's main score."""
         return Source(self.place(row), self.main_label)
 
-    def quote(self, row: Row, metric: str) -> Quote | None:
+    def score(self, row: Row, label: str | None = None) -> Score:
+        label = label or self.main_label
+        return Score(row.measures[label].value, Source(self.place(row), label))
+
+    def clean_score(self, row: Row) -> Score | None:
+        """The main score without the test examples that occur in training data."""
+        if not row.measures:
+            return None
+        value = self.main(row).clean if row.leaked else self.main(row).value
+        return None if value is None else Score(value, replace(self.source(row), clean=True))
+
+    def quote(self, row: Row, label: str) -> Quote | None:
+        metric = row.measures[label].metric if row.measures else None
         return next((quote for quote in self.cell(row).published if quote.metric == metric), None)
 
     def condition_name(self, condition: str, *, short: bool = False) -> str:

@@ -6,11 +6,14 @@ from collections.abc import Collection, Sequence
 
 from se_cli.pipeline.scoring import attributed
 from se_cli.report.study.view import TaskView
-from se_cli.wording import few, listed
+from se_cli.wording import few, listed, without_ranges
 
 _MOST_NAMED = 4
-_EXAMPLES = re.compile(r": '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+ more)?(?=\.)")
-_PART = re.compile(r"(?<![\d,])(?<!to )(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
+_SCOPE = " This concerns only "
+_EXAMPLES = re.compile(
+    r": '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+(?: to [\d,]+)? more)?(?=\.)"
+)
+_PART = re.compile(r"(?<![\d,])(?:[\d,]+ to )?(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
 
 
 def task_warnings(view: TaskView) -> list[str]:
@@ -40,9 +43,9 @@ def _named(view: TaskView) -> list[tuple[str, str]]:
     ]
     conditions: dict[str, dict[str, None]] = defaultdict(dict)
     for row, warning in found:
-        conditions[_kind(warning)][view.condition_name(row.condition, short=True)] = None
+        conditions[_kind(warning)][f'"{view.condition_name(row.condition, short=True)}"'] = None
     scopes = {
-        kind: f" This concerns only {few(list(own))}." * (len(own) < len(view.conditions))
+        kind: f"{_SCOPE}{few(list(own))}." * (len(own) < len(view.conditions))
         for kind, own in conditions.items()
     }
     warnings = [(row.model, warning + scopes[_kind(warning)]) for row, warning in found]
@@ -59,7 +62,8 @@ def _worded(warnings: Sequence[tuple[str, str]]) -> list[str]:
     for name, warning in dict.fromkeys(warnings):
         if not _repeats(name, warning, warnings):
             alike[_kind(warning)].append((name, warning))
-    return [line for own in alike.values() for line in _one_by_one(own) or _together(own)]
+    lines = (line for own in alike.values() for line in _one_by_one(own) or _together(own))
+    return list(map(without_ranges, lines))
 
 
 def _repeats(name: str, warning: str, warnings: Sequence[tuple[str, str]]) -> bool:
@@ -82,7 +86,9 @@ def _one_by_one(warnings: Sequence[tuple[str, str]]) -> list[str]:
     if not (is_alike and is_few and len(set(counts.values())) > 1):
         return []
     first, *others = counts
-    return [f"{first}: {texts[first]} Likewise {listed(f'{n} ({counts[n]})' for n in others)}."]
+    text, scope, where = texts[first].partition(_SCOPE)
+    likewise = listed(f"{name} ({counts[name]})" for name in others)
+    return [f"{first}: {text} Likewise {likewise}.{scope}{where}"]
 
 
 def _together(warnings: Sequence[tuple[str, str]]) -> list[str]:
@@ -98,7 +104,7 @@ def _mergeable(warning: str, alike: Collection[str]) -> str:
 
 
 def _kind(warning: str) -> str:
-    return re.sub(r"'[^']*'|[\d,]+", "", _EXAMPLES.sub("", warning))
+    return re.sub(r"'[^']*'|[\d,.]*\d(?: to [\d,.]*\d)?", "", _EXAMPLES.sub("", warning))
 
 
 def _share(found: re.Match[str]) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from se_cli.study.analysis.evidence import CellEvidence
 
-# Such as "F on B", whose letters stand for datasets that only the study file names.
-_BY_ROLES = re.compile(r".+ on [A-Z]")
+# The conditions of `generalization`, whose letters stand for datasets that only its file names.
+_BY_ROLES = re.compile(r"(B|F|mix|half mix) on [BF]")
 
 
 def condition_names(cells: Iterable[CellEvidence], *, short: bool = False) -> dict[str, str]:

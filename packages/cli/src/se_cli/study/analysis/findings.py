@@ -86,15 +86,27 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
             )
             continue
         outcomes = [
-            (rows[other].model, test.model_copy(update={"winner": test.winner and "a"}))
+            (rows[other].model, _seen_from(best, test))
             for test in group
             if best in test.rows
             for other in set(test.rows) - {best}
         ]
-        clauses = _clauses(outcomes, "it beats {}", "", "no evidence of a difference from {}")
+        clauses = _clauses(
+            outcomes,
+            "it beats {}",
+            "on shared examples it loses to {}",
+            "no evidence of a difference from {}",
+        )
         widths = {next(iter(rows[place].measures.values())).metric for place in places}
         caveat = _UNLIKE_WIDTHS * (len(widths) > 1)
         yield f'In "{condition}", {rows[best].model} has the highest {metric}: {clauses}.{caveat}'
+
+
+def _seen_from(place: int, test: Test) -> Test:
+    """The test with the row at this place as its side a."""
+    if not test.winner:
+        return test
+    return test.model_copy(update={"winner": "ab"[test.rows[test.winner == "b"] != place]})
 
 
 def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:

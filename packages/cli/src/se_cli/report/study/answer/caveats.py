@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from se_cli.report import claims
 from se_cli.report.study.answer.phrases import setting
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.results import Row
@@ -41,18 +42,9 @@ def on_leakage(view: TaskView) -> str | None:
         return None
     models = max(notable, key=lambda models: models[0].leaked / models[0].n)
     best = max(models, key=lambda row: view.main(row).value)
-    text = f"training data also holds {best.leaked:,} of the {best.n:,} test examples"
-    if len(view.conditions) > 1:
-        text = f"{setting(view, best.condition)}, {text}"
-    text = capitalized(text)
-    clean = _clean(view, models)
-    if best.model not in clean or not any(view.main(row).value for row in models):
-        return f"{text}."
-    text += f"; without them {best.model} scores {clean[best.model]:.2f}"
-    leader = max(clean, key=clean.__getitem__)
-    if clean[leader] > clean[best.model]:
-        text += f" and {leader} is highest ({clean[leader]:.2f})"
-    return f"{text}."
+    clean = _clean(view, models) if any(view.main(row).value for row in models) else {}
+    where = f"{setting(view, best.condition)}, " * (len(view.conditions) > 1)
+    return capitalized(where + claims.on_leakage(best.leaked, best.n, best.model, clean))
 
 
 def _clean(view: TaskView, models: Sequence[Row]) -> dict[str, float]:

@@ -9,36 +9,30 @@ from se_cli.wording import few
 Move = tuple[str, str]
 """From the condition that another is held against, to that other."""
 
-# By the title of each built-in study, which its old bundles have too. A name that is left out
-# reads well as it is.
+# By the command of each built-in study. A name that is left out reads well as it is.
 SPOKEN: dict[str, dict[str, str]] = {
-    "Abstraction of names": {},
-    "Amount of training data": {"100%": "all of the training data"},
-    "Beam width": {},
-    "Context around the flawed lines": {
+    "ablation abstraction": {},
+    "ablation beam": {},
+    "ablation context": {
         "whole function": "the whole function as input",
         "flawed lines only": "only the flawed lines",
     },
-    "Location and CWE tags": {
-        "no location": "no location tags",
-        "no CWE": "no CWE tag",
-        "neither": "neither tag",
-    },
-    "Pre-training": {
+    "ablation data-size": {"100%": "all of the training data"},
+    "ablation pretraining": {
         "pre-trained": "pre-trained weights",
         "denoising first": "a first stage of denoising",
     },
-    "Representation of the code": {
+    "ablation representation": {
         "tag": "the tag format",
         "diff": "the diff format",
         "prompt": "the prompt format",
     },
-    "Subword and word tokens": {"subwords": "subword tokens", "words": "word tokens"},
-    "Transfer from bug fixing": {
-        "vulnerabilities only": "training on vulnerabilities only",
-        "bug fixes only": "training on bug fixes only",
-        "bug fixes, then vulnerabilities": "training on bug fixes and then vulnerabilities",
+    "ablation tags": {
+        "no location": "no location tags",
+        "no CWE": "no CWE tag",
+        "neither": "neither tag",
     },
+    "ablation tokenization": {"subwords": "subword tokens", "words": "word tokens"},
 }
 
 
@@ -81,7 +75,7 @@ def _retraining(view: TaskView, move: Move, with_test: bool) -> str:
 
 
 def _spoken(view: TaskView, condition: str) -> str:
-    spoken = SPOKEN.get(view.outcome.evidence.title)
+    spoken = SPOKEN.get(view.command)
     if spoken is None:
         return f'"{view.condition_name(condition)}"'
     return spoken.get(condition, condition)

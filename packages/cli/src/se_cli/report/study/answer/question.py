@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from se_cli.report.claims import points, some_of
 from se_cli.report.study.answer.phrases import Move, moving, setting, tested_on
 from se_cli.report.study.tables.costs import costs
-from se_cli.report.study.tables.slices import shown_groups, slice_title
+from se_cli.report.study.tables.slices import shown_parts, slice_title
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.results import Test
 from se_cli.wording import capitalized, counted, few, listed
@@ -16,26 +16,24 @@ _MOST_CHANGES = 2
 
 def on_conditions(view: TaskView) -> Iterator[str]:
     """At most two statements: what changes the score, and what is not shown to."""
-    rows = view.outcome.results.rows
     moves: dict[Move, list[Test]] = {}
     for test in view.tests("conditions"):
-        if test.is_main:
-            after, before = (rows[place].condition for place in test.rows)
-            moves.setdefault((before, after), []).append(test)
+        moves.setdefault(_move(view, test), []).append(test)
     changes = {move: tests for move, tests in moves.items() if any(t.winner for t in tests)}
-    if len(changes) > _MOST_CHANGES:
+    is_by_roles = all(map(view.is_by_roles, view.conditions))
+    if len(changes) > _MOST_CHANGES and not is_by_roles:
         yield " ".join(_in_sum(view, changes))
     elif changes:
         yield " ".join(_in_full(view, move, tests) for move, tests in changes.items())
     unclear = [move for move in moves if move not in changes]
-    is_few = len(unclear) <= _MOST_CHANGES + 1
-    groups = (
-        [[move] for move in unclear]
-        if is_few and all(map(view.is_by_roles, view.conditions))
-        else [unclear]
-    )
+    groups = [[move] for move in unclear] if is_by_roles else [unclear]
     if unclear:
         yield " ".join(_no_evidence(view, {move: moves[move] for move in own}) for own in groups)
+
+
+def _move(view: TaskView, test: Test) -> Move:
+    after, before = (view.outcome.results.rows[place].condition for place in test.rows)
+    return before, after
 
 
 def _no_evidence(view: TaskView, moves: Mapping[Move, Sequence[Test]]) -> str:
@@ -43,6 +41,12 @@ def _no_evidence(view: TaskView, moves: Mapping[Move, Sequence[Test]]) -> str:
     whom = "" if is_whole else ", for the systems that ran both ways"
     cause = moving(view, list(moves), "any")
     claim = f"there is no evidence that {cause} changes {view.main_heading}{whom}."
+    if others := [
+        heading
+        for label, heading in view.metrics.items()
+        if any(t.winner and _move(view, t) in moves for t in view.tests("conditions", label))
+    ]:
+        claim += f" In {few(others)}, at least one system does change significantly."
     return capitalized(tested_on(view, list(moves)) + claim)
 
 
@@ -74,10 +78,10 @@ def on_slices(view: TaskView) -> Iterator[str]:
     if not (by := view.asked_slices):
         return
     row = max(view.scored_models, key=lambda row: view.main(row).value)
-    parts, groups = row.slices[by], len(shown_groups(row, by))
-    shown = sorted(parts[:groups], key=lambda part: part.value)
+    shown = sorted(shown_parts(row, by), key=lambda part: part.value)
+    groups = len(shown)
     opening = f"By {slice_title(by)}"
-    among = f"{groups} {'largest ' * (groups < len(parts))}groups"
+    among = f"{groups} {'largest ' * (groups < len(row.slices[by]))}groups"
     if groups < 2:
         yield f"{opening}, the examples do not fall into different groups."
     elif round(shown[0].value, 2) == round(shown[-1].value, 2):
@@ -106,10 +110,13 @@ def on_costs(view: TaskView) -> Iterator[str]:
     if len(own) == 1:
         yield f"{opening}, {own[0].row.model} takes {time:.2f} ms per example and {size:,} MB."
         return
-    fastest = few([name for name in times if times[name] == time])
-    smallest = few([name for name in sizes if sizes[name] == size])
-    also = "and" if smallest == fastest else f"while {smallest} took"
-    yield (
-        f"{opening}, {fastest} took the least time ({time:.2f} ms per example), {also} the least "
-        f"memory ({size:,} MB)."
-    )
+    fastest = _least(times, "time", f"{time:.2f} ms per example")
+    smallest = _least(sizes, "memory", f"{size:,} MB")
+    yield f"{opening}, {fastest}, and {smallest}."
+
+
+def _least(amounts: Mapping[str, float], what: str, amount: str) -> str:
+    least = [name for name in amounts if amounts[name] == min(amounts.values())]
+    if len(least) == len(amounts):
+        return f"each system took {amount}"
+    return f"{few(least)} took the least {what} ({amount})"

@@ -8,13 +8,13 @@ from se_cli.report.claims import (
     Challenge,
     Contest,
     on_a_baseline,
+    on_other_metrics,
     on_the_lead,
     with_other_win,
 )
 from se_cli.report.study.answer.phrases import setting
-from se_cli.report.study.tables.notes import NO_BASELINE
+from se_cli.report.study.tables.notes import no_baseline
 from se_cli.report.study.view import TaskView
-from se_cli.study.analysis.results import Row
 from se_cli.wording import capitalized, counted, few
 
 _MOST_CONTESTS = 2
@@ -31,16 +31,17 @@ def on_systems(view: TaskView) -> list[str]:
     """Systems are compared only in the conditions that are not held against another."""
     scored = [condition for condition in view.conditions if view.models_in(condition)]
     leading = [c for c in scored if not view.typical_cell(c).against] or scored[:1]
-    contests = {condition: _contest(view, view.models_in(condition)) for condition in leading}
-    if len(contests) <= _MOST_CONTESTS:
-        return [f"{capitalized(setting(view, c))}, {on_the_lead(x)}" for c, x in contests.items()]
+    if len(leading) <= _MOST_CONTESTS:
+        return [_in_full(view, condition) for condition in leading]
+    contests = {condition: _contest(view, condition, view.main_label) for condition in leading}
     if len({row.model for row in view.scored_models}) == 1:
         low, *_, high = sorted(score for x in contests.values() for score in x.scores.values())
         return [
             f"Over {len(contests)} conditions, {view.scored_models[0].model} scores from "
             f"{low:.2f} to {high:.2f} in {view.main_heading}."
         ]
-    rivalled = [each for each in contests.values() if len(each.scores) > 1]
+    if not (rivalled := [each for each in contests.values() if len(each.scores) > 1]):
+        return ["No two systems have a score in the same condition, so none were compared."]
     led = Counter(each.leaders[0] for each in rivalled if len(each.leaders) == 1)
     opening = f"Of the {counted(len(rivalled), 'condition')} in which systems are compared"
     if not led:
@@ -53,22 +54,31 @@ def on_systems(view: TaskView) -> list[str]:
     ]
 
 
-def _contest(view: TaskView, models: Sequence[Row]) -> Contest:
+def _in_full(view: TaskView, condition: str) -> str:
+    main, *others = (_contest(view, condition, label) for label in view.metrics)
+    systems = [row for row in view.rows if row.condition == condition and not row.is_baseline]
+    among = "of the systems that ran, " * (1 < len(main.scores) < len(systems))
+    lead = f"{capitalized(setting(view, condition))}, {among}{on_the_lead(main)}"
+    return " ".join([lead, *on_other_metrics(main, others)])
+
+
+def _contest(view: TaskView, condition: str, label: str) -> Contest:
+    models = view.models_in(condition)
     names = {view.place(row): row.model for row in models}
     winners = {
         frozenset(names[place] for place in test.rows): (
             names[test.rows[test.winner == "b"]] if test.winner else None
         )
-        for test in view.tests("models")
-        if test.is_main and test.rows[0] in names
+        for test in view.tests("models", label)
+        if test.rows[0] in names
     }
-    scores = {row.model: view.main(row).value for row in models}
-    return Contest(view.metric_of(models), scores, winners)
+    scores = {row.model: row.measures[label].value for row in models}
+    return Contest(view.metric_of(models, label), scores, winners)
 
 
 def on_baselines(view: TaskView) -> str:
     if not any(row.is_baseline for row in view.rows):
-        return NO_BASELINE
+        return no_baseline(view)
     challenges = _challenges(view, view.main_label)
     if not challenges:
         return "No system was tested against a trivial baseline."
@@ -109,7 +119,8 @@ def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tu
     tests = {condition: view.typical_cell(condition).test for condition in view.conditions}
     by_test = {(tests[condition], kind): None for condition, kind in kinds.items()}
     is_complete = len(kinds) + bool(other) == len(tests)
-    if is_complete and 1 < len(by_test) == len(dict(by_test.keys())) <= _MOST_TEST_SETS:
+    is_told_by_test = 1 < len(by_test) == len(dict(by_test.keys())) <= _MOST_TEST_SETS
+    if is_complete and is_told_by_test and len(set(kinds.values())) > 1:
         for test, kind in by_test:
             is_whole = all(condition in kinds for condition in tests if tests[condition] == test)
             yield f"{'tested' if is_whole else 'in the other tests'} on {test}", kind
@@ -118,7 +129,7 @@ def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tu
         if count == 1:
             yield setting(view, next(c for c in kinds if kinds[c] == kind)), kind
         elif is_complete and count == len(kinds):
-            yield f"in each of the {count} {other}conditions", kind
+            yield f"in {'both' if count == 2 else f'each of the {count}'} {other}conditions", kind
         else:
             yield f"in {count} {other or 'of the '}conditions", kind
 
@@ -134,14 +145,10 @@ def _challenges(view: TaskView, label: str) -> list[tuple[str, Challenge]]:
     """For each condition, its systems against the baseline that is strongest in one metric."""
     rows = view.outcome.results.rows
     sides: dict[tuple[str, int], dict[str | None, list[str]]] = {}
-    for test in view.tests("baselines"):
+    for test in view.tests("baselines", label):
         model = rows[test.rows[0]]
-        is_main = label == view.main_label
-        if test.is_main == is_main and (
-            is_main or test.metric in (label, model.measures[label].metric)
-        ):
-            own = sides.setdefault((model.condition, test.rows[1]), {"a": [], "b": [], None: []})
-            own[test.winner].append(model.model)
+        own = sides.setdefault((model.condition, test.rows[1]), {"a": [], "b": [], None: []})
+        own[test.winner].append(model.model)
     return [
         (
             condition,

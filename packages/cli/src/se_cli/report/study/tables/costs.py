@@ -1,7 +1,7 @@
 """The time and memory that one task's models take."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from se_cli.report.study.tables.notes import quote_notes
@@ -45,7 +45,12 @@ def costs(view: TaskView) -> Iterator[MeanCost]:
 
 
 def quoted_costs(view: TaskView, cost: MeanCost) -> list[Quote | None]:
-    return [view.quote(cost.row, metric) for metric in COSTS]
+    published = view.cell(cost.row).published
+    return [next((q for q in published if q.metric == metric), None) for metric in COSTS]
+
+
+def search_notes(measured: Sequence[MeanCost]) -> list[str]:
+    return [_ON_SEARCHES] * any("generate()" in cost.search for cost in measured)
 
 
 def cost_table(view: TaskView) -> Table:
@@ -84,7 +89,7 @@ def cost_table(view: TaskView) -> Table:
         lines,
         [
             f"Measured on {devices} after warm-up: time per example alone, throughput in batches.",
-            *[_ON_SEARCHES] * any("generate()" in cost.search for cost in measured),
+            *search_notes(measured),
             *quote_notes(given),
         ],
     )

@@ -3,13 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from se_cli.pipeline.scoring import AT_BEAM
-from se_cli.report.claims import judged_note
+from se_cli.report import claims
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.evidence import Quote
 from se_cli.tasks.registry import BUILT_IN
-from se_cli.wording import few, listed
+from se_cli.wording import counted, few, listed
 
-NO_BASELINE = "No trivial baseline is shown: they need the inputs or training examples."
+_OF_VERDICTS = ("pass@", "plausible@", "correct@", "compile-rate")
+
+
+def no_baseline(view: TaskView) -> str:
+    if any(label.startswith(_OF_VERDICTS) for label in view.metrics):
+        return "No trivial baseline is shown: they need verdicts too, which execute = true gives."
+    return "No trivial baseline is shown: they need the inputs or training examples."
 
 
 def data_notes(view: TaskView) -> Iterator[str]:
@@ -18,7 +24,7 @@ def data_notes(view: TaskView) -> Iterator[str]:
         rows = [row for row in view.rows if row.condition == condition]
         cells = [view.cell(row) for row in rows]
         n, size = rows[0].n, cells[0].test_size
-        count = f"{n:,} examples" if n >= size else f"{n:,} of its {size:,} test examples"
+        count = counted(n, "example") if n >= size else f"{n:,} of its {size:,} test examples"
         parts = []
         if trained := next((cell for cell in cells if cell.kind == "trained"), None):
             sizes = " then ".join(f"{size:,}" for size in trained.train_sizes)
@@ -49,8 +55,12 @@ def origin_notes(view: TaskView) -> Iterator[str]:
 
 
 def judged_notes(view: TaskView) -> list[str]:
-    judged = {(m.n, row.n): None for row in view.rows for m in row.measures.values() if m.n}
-    return [judged_note(n, total) for n, total in judged]
+    notes: list[str] = []
+    for condition in view.conditions:
+        rows = [row for row in view.rows if row.condition == condition and row.measures]
+        judged = {row.model: min(m.n or row.n for m in row.measures.values()) for row in rows}
+        notes += claims.judged_notes(judged, rows[0].n) if rows else []
+    return list(dict.fromkeys(notes))
 
 
 def seed_counts(view: TaskView) -> str:
@@ -68,7 +78,7 @@ def pooling_notes(view: TaskView) -> Iterator[str]:
 
 
 def fold_notes(view: TaskView) -> Iterator[str]:
-    if folds := len({cell.fold for cell in view.outcome.evidence.cells} - {None}):
+    if folds := len({c.fold for c in view.outcome.evidence.cells if c.task == view.task} - {None}):
         yield f"Predictions are pooled over {folds} folds."
 
 

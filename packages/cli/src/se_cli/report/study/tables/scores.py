@@ -1,17 +1,15 @@
 """Every score of one task, with its interval."""
 
-from dataclasses import replace
-
 from se_cli.report.study.tables.notes import (
-    NO_BASELINE,
     data_notes,
     judged_notes,
+    no_baseline,
     pooling_notes,
     quote_notes,
     seed_counts,
 )
 from se_cli.report.study.view import TaskView
-from se_cli.report.table import HIGHEST, Cell, Source, Table, Traced, is_best, table_of
+from se_cli.report.table import HIGHEST, Cell, Source, Table, Traced, is_best, marked, table_of
 from se_cli.study.analysis.results import Interval, Row
 from se_cli.study.published import COSTS
 
@@ -28,13 +26,15 @@ def score_table(view: TaskView) -> Table:
         columns[heading] = [_score(view, row, label) for row in view.rows]
         measures = [row.measures.get(label) for row in view.rows]
         if heading == view.main_heading and any(m and m.clean is not None for m in measures):
-            columns[f"Clean {heading}"] = [clean_score(view, row) for row in view.rows]
-        quotes = [m and view.quote(r, m.metric) for r, m in zip(view.rows, measures, strict=True)]
+            columns[f"Clean {heading}"] = [marked(view.clean_score(row), ()) for row in view.rows]
+        quotes = [view.quote(row, label) for row in view.rows]
         if any(quotes):
             columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in quotes]
 
     notes = [*data_notes(view), "Brackets hold 95% intervals over the choice of test examples."]
-    notes += [*judged_notes(view), *[NO_BASELINE] * (not any(r.is_baseline for r in view.rows))]
+    notes += judged_notes(view)
+    if not any(row.is_baseline for row in view.rows):
+        notes.append(no_baseline(view))
     if seeds := seed_counts(view):
         covered = ", which the intervals cover too" * (view.outcome.evidence.method > 1)
         notes.append(f"Scores are means of {seeds} seeds ± their standard deviation{covered}.")
@@ -57,17 +57,8 @@ def score_table(view: TaskView) -> Table:
 def _score(view: TaskView, row: Row, label: str) -> Cell:
     if not (measure := row.measures.get(label)):
         return "failed"
-    test = view.cell(row).test
-    rivals = [
-        r.measures[label].value for r in view.rows if r.measures and view.cell(r).test == test
-    ]
+    # A sample of a test set is another test set.
+    alike = [r for r in view.rows if (view.cell(r).test, r.n) == (view.cell(row).test, row.n)]
+    rivals = [r.measures[label].value for r in alike if r.measures]
     text = with_interval(measure.value, measure.interval, measure.spread)
     return Traced(text, Source(view.place(row), label), is_best(measure.value, rivals))
-
-
-def clean_score(view: TaskView, row: Row) -> Traced | None:
-    """The main score without the test examples that occur in training data."""
-    if not row.measures:
-        return None
-    value = view.main(row).clean if row.leaked else view.main(row).value
-    return None if value is None else Traced(value, replace(view.source(row), clean=True))

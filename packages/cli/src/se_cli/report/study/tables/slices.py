@@ -6,7 +6,7 @@ from dataclasses import replace
 from se_cli.report.study.tables.scores import with_interval
 from se_cli.report.study.view import TaskView
 from se_cli.report.table import Cell, Table, Traced, table_of
-from se_cli.study.analysis.results import Row
+from se_cli.study.analysis.results import Part, Row
 
 _LARGEST_GROUPS = 10
 _SLICE_TITLES = {"cwe": "CWE", "length": "input length", "in_train": "overlap with training data"}
@@ -16,8 +16,12 @@ def slice_title(by: str) -> str:
     return _SLICE_TITLES.get(by, by)
 
 
+def shown_parts(row: Row, by: str) -> list[Part]:
+    return row.slices[by][:_LARGEST_GROUPS]
+
+
 def shown_groups(row: Row, by: str) -> list[str]:
-    return [part.name for part in row.slices[by][:_LARGEST_GROUPS]]
+    return [part.name for part in shown_parts(row, by)]
 
 
 def slice_tables(view: TaskView) -> Iterator[Table]:

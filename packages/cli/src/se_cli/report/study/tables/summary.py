@@ -1,22 +1,18 @@
 """The one compact table that answers a study's question, for one task or for several."""
 
-import statistics
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from se_cli.report.study.tables.costs import MeanCost, costs, quoted_costs
+from se_cli.pipeline.scoring import AT_BEAM
+from se_cli.report.grid import Line, grid_table
+from se_cli.report.ranking import Standing, ranking_table
+from se_cli.report.study.tables.costs import MeanCost, costs, quoted_costs, search_notes
 from se_cli.report.study.tables.notes import quote_notes
-from se_cli.report.study.tables.scores import clean_score
-from se_cli.report.study.tables.slices import shown_groups, slice_title
+from se_cli.report.study.tables.slices import shown_parts, slice_title
 from se_cli.report.study.view import TaskView
-from se_cli.report.table import HIGHEST, Cell, Source, Table, Traced, Value, is_best, table_of
+from se_cli.report.table import Cell, Score, Table, Traced, Value, is_best, marked, table_of
 from se_cli.study.analysis.evidence import Quote
-from se_cli.study.analysis.results import Row
-from se_cli.wording import counted, few, left_out, listed
-
-_MOST_ROWS = 14
-_MOST_SYSTEM_COLUMNS = 7
-_MOST_METRICS = 4
+from se_cli.wording import capitalized, counted, few, left_out
 
 
 def summary_table(views: Sequence[TaskView], notes: Sequence[str]) -> Table:
@@ -24,10 +20,9 @@ def summary_table(views: Sequence[TaskView], notes: Sequence[str]) -> Table:
     if any(any(costs(each)) for each in views):
         table = _costs(views)
     elif len(views) > 1 or len(view.conditions) > 1:
-        title = "main score of each task" if len(views) > 1 else view.main_heading
-        table = _grid(title, [_condition(views, v, c) for v in views for c in v.conditions])
+        table = _conditions(views)
     elif by := view.asked_slices:
-        table = _grid(f"{view.main_heading} by {slice_title(by)}", _groups(view, by))
+        table = _groups(view, by)
     else:
         table = _ranking(view)
     name, title = f"{view.task}-summary", view.title
@@ -37,82 +32,60 @@ def summary_table(views: Sequence[TaskView], notes: Sequence[str]) -> Table:
 
 
 def _ranking(view: TaskView) -> Table:
-    """Systems by metrics, the highest first."""
-    labels = list(view.metrics)[:_MOST_METRICS]
-    models = sorted(view.scored_models, key=lambda row: -view.main(row).value)
-    models += [row for row in view.rows if not row.measures and not row.is_baseline]
-    baselines = [row for row in view.rows if row.is_baseline and row.measures]
-    strongest = [max(baselines, key=lambda r: r.measures[m].value) for m in labels if baselines]
-    rows = [*models[:_MOST_ROWS], *{row.model: row for row in strongest}.values()]
-
-    def column(cell: Callable[[Row], Cell]) -> list[Cell]:
-        return [cell(row) if row.measures else None for row in rows]
-
-    columns: dict[str, list[Cell]] = {"System": [view.name(row) for row in rows]}
+    standings: list[Standing] = []
     quotes: list[Quote] = []
-    for label in labels:
-        heading = view.metrics[label]
-        among = [row.measures[label].value for row in view.rows if row.measures]
-        columns[heading] = [_score(view, row, label, among) for row in rows]
-        if label == view.main_label:
-            columns["95% interval"] = column(
-                lambda row: "{:.1f} to {:.1f}".format(*view.main(row).interval)
+    for row in view.rows:
+        if not row.measures:
+            standings.append(Standing(row.model, row.is_baseline))
+            continue
+        scores = {heading: view.score(row, label) for label, heading in view.metrics.items()}
+        own = {h: q for k, h in view.metrics.items() if (q := view.quote(row, k))}
+        main, clean = view.main(row), view.clean_score(row) if row.leaked else None
+        standings.append(
+            Standing(
+                row.model, row.is_baseline, scores, main.interval, main.spread, clean, _values(own)
             )
-            if any(view.main(row).spread is not None for row in models if row.measures):
-                columns["SD of seeds"] = column(lambda row: view.main(row).spread)
-            if any(view.main(row).clean is not None for row in rows if row.measures):
-                columns["Clean"] = column(lambda row: clean_score(view, row))
-        own = [view.quote(r, r.measures[label].metric) if r.measures else None for r in rows]
-        if any(own):
-            columns[f"Quoted {heading}"] = [quote.value if quote else None for quote in own]
-            quotes += filter(None, own)
-    notes = [f"Clean is {view.main_heading} without the examples that occur in training data."]
+        )
+        quotes += own.values()
     first = view.rows[0]
-    return table_of(
-        "",
-        f"scores on {view.cell(first).test} ({counted(first.n, 'example')})",
-        list(columns),
-        list(zip(*columns.values(), strict=True)),
-        [
-            *notes * ("Clean" in columns),
-            *left_out(len(models), _MOST_ROWS, "highest scoring systems"),
-            *quote_notes(quotes),
-        ],
-        marks=HIGHEST.format("column"),
-    )
+    title = f"scores on {view.cell(first).test} ({counted(first.n, 'example')})"
+    return ranking_table(title, list(view.metrics.values()), standings, quote_notes(quotes))
 
 
-def _score(view: TaskView, row: Row, label: str, among: Sequence[float]) -> Cell:
-    if not row.measures:
-        return "failed"
-    value = row.measures[label].value
-    return Traced(value, Source(view.place(row), label), is_best(value, among))
+def _values(quotes: Mapping[str, Quote]) -> dict[str, float]:
+    return {key: quote.value for key, quote in quotes.items()}
 
 
-@dataclass(frozen=True)
-class _Line:
-    """One row of a table that has a column for each system."""
-
-    labels: Mapping[str, Value]  # by heading
-    scores: Mapping[str, tuple[float, Source] | None]  # by system; None where it failed
-    baseline: tuple[str, float, Source] | None
-    quotes: Mapping[str, Quote]
+def _conditions(views: Sequence[TaskView]) -> Table:
+    title = "main score of each task" if len(views) > 1 else views[0].main_heading
+    lines = [_condition(views, view, each) for view in views for each in view.conditions]
+    return grid_table(title, lines, quote_notes(_main_quotes(views)))
 
 
-def _condition(views: Sequence[TaskView], view: TaskView, condition: str) -> _Line:
+def _main_quotes(views: Sequence[TaskView]) -> list[Quote]:
+    return [q for v in views for row in v.scored_models if (q := v.quote(row, v.main_label))]
+
+
+def _condition(views: Sequence[TaskView], view: TaskView, condition: str) -> Line:
     rows = [row for row in view.rows if row.condition == condition and not row.is_baseline]
     scored = view.models_in(condition)
     labels = _labels(views, view, condition)
-    if len(views) > 1:
+    named = [view.title] * (len(views) > 1)
+    named += [view.condition_name(condition, short=True)] * (len(view.conditions) > 1)
+    facts = []
+    if len(views) > 1 or view.main_heading.endswith(AT_BEAM):
         labels["Metric"] = view.metric_of(scored)
-    else:
-        labels["Examples"] = next(row.n for row in view.rows if row.condition == condition)
+        facts.append(view.metric_of(scored))
+    if len(views) == 1:
+        labels["Examples"] = rows[0].n
+        facts.append(counted(rows[0].n, "example"))
     baseline = view.strongest_baseline(scored[0]) if scored else None
-    return _Line(
+    return Line(
         labels,
-        {r.model: (view.main(r).value, view.source(r)) if r.measures else None for r in rows},
-        (baseline.model, view.main(baseline).value, view.source(baseline)) if baseline else None,
-        {r.model: quote for r in scored if (quote := view.quote(r, view.main(r).metric))},
+        f"{', '.join(named)} ({', '.join(facts)})",
+        {row.model: view.score(row) if row.measures else None for row in rows},
+        (baseline.model, view.score(baseline)) if baseline else None,
+        _values({row.model: q for row in scored if (q := view.quote(row, view.main_label))}),
     )
 
 
@@ -129,65 +102,29 @@ def _labels(views: Sequence[TaskView], view: TaskView, condition: str) -> dict[s
     }
 
 
-def _groups(view: TaskView, by: str) -> list[_Line]:
+def _groups(view: TaskView, by: str) -> Table:
     whole, first = _condition([view], view, view.conditions[0]), view.scored_models[0]
-    heading = slice_title(by)[0].upper() + slice_title(by)[1:]
-    lines = [replace(whole, labels={heading: "all", **whole.labels})]
-    for group in shown_groups(first, by):
+    failed = {name: None for name, score in whole.scores.items() if not score}
+
+    def named(line: Line, group: str, size: int) -> Line:
+        labels: dict[str, Value] = {capitalized(slice_title(by)): group, "Examples": size}
+        return replace(line, labels=labels, heading=f"{group} ({counted(size, 'example')})")
+
+    lines = [named(whole, "all", first.n)]
+    for group in shown_parts(first, by):
         found = [
-            (row, part.value, replace(view.source(row), group=(by, group)))
+            (row, Score(part.value, replace(view.source(row), group=(by, group.name))))
             for row in view.rows
             for part in row.slices.get(by, ())
-            if part.name == group
+            if part.name == group.name
         ]
-        baselines = [(row.model, value, source) for row, value, source in found if row.is_baseline]
-        scores = {row.model: (value, source) for row, value, source in found if not row.is_baseline}
-        failed = {name: None for name, score in whole.scores.items() if not score}
-        size = next(part.n for part in first.slices[by] if part.name == group)
-        strongest = max(baselines, key=lambda each: each[1], default=None)
-        lines.append(_Line({heading: group, "Examples": size}, scores | failed, strongest, {}))
-    return lines
-
-
-def _grid(title: str, every_line: Sequence[_Line]) -> Table:
-    """Conditions, tasks or groups of examples by systems."""
-    lines = every_line[:_MOST_ROWS]
-    systems = list(dict.fromkeys(name for line in lines for name in line.scores))
-
-    def mean(name: str) -> float:
-        return statistics.fmean([own[0] for x in lines if (own := x.scores.get(name))] or [0])
-
-    kept = sorted(systems, key=mean, reverse=True)[:_MOST_SYSTEM_COLUMNS]
-    shown = [name for name in systems if name in kept]
-    baselines = list(dict.fromkeys(f'"{x.baseline[0]}"' for x in lines if x.baseline))
-    rows: list[list[Cell]] = []
-    quotes: list[Quote] = []
-    for line in lines:
-        baseline = line.baseline[1:] if line.baseline else None
-        among = [score[0] for score in (*line.scores.values(), baseline) if score]
-        cells: list[Cell] = [
-            Traced(*score, is_best(score[0], among)) if score else None
-            for score in (*map(line.scores.get, shown), *[baseline] * bool(baselines))
-        ]
-        for place, name in enumerate(shown):
-            if name in line.scores and not line.scores[name]:
-                cells[place] = "failed"
-        rows.append([*line.labels.values(), *cells])
-        if any(own := [line.quotes.get(name) for name in shown]):
-            labels: list[Cell] = ["(quoted)", *[None] * (len(line.labels) - 1)]
-            rows.append(
-                [*labels, *(q.value if q else None for q in own), *[None] * bool(baselines)]
-            )
-            quotes += filter(None, own)
-    named = f": {listed(baselines, 'or')}" if 0 < len(baselines) <= 2 else " in each row"
-    notes = [
-        *[f"Baseline is the strongest trivial one{named}."] * bool(baselines),
-        *left_out(len(systems), _MOST_SYSTEM_COLUMNS, "systems with the highest mean scores"),
-        *left_out(len(every_line), _MOST_ROWS, "first rows"),
-        *quote_notes(quotes),
-    ]
-    columns = [*lines[0].labels, *shown, *["Baseline"] * bool(baselines)]
-    return table_of("", title, columns, rows, notes, marks=HIGHEST.format("row"))
+        baselines = [(row.model, score) for row, score in found if row.is_baseline]
+        scores = {row.model: score for row, score in found if not row.is_baseline}
+        strongest = max(baselines, key=lambda each: each[1].value, default=None)
+        lines.append(named(Line({}, "", scores | failed, strongest), group.name, group.n))
+    notes = left_out(len(first.slices[by]), len(lines) - 1, "largest groups")
+    notes += quote_notes(_main_quotes([view]))
+    return grid_table(f"{view.main_heading} by {slice_title(by)}", lines, notes)
 
 
 def _costs(views: Sequence[TaskView]) -> Table:
@@ -206,8 +143,12 @@ def _costs(views: Sequence[TaskView]) -> Table:
         "each system's score and costs",
         list(lines[0]),
         [list(line.values()) for line in lines],
-        [f"Score is {scored}. Measured on {few(devices)} after warm-up.", *quote_notes(quotes)],
-        marks="the highest score, least time and least memory on each test set, tested or not",
+        [
+            f"Score is {scored}. Measured on {few(devices)} after warm-up.",
+            *search_notes([cost for _, own in measured for cost in own]),
+            *quote_notes(quotes),
+        ],
+        marks="the highest score, least time and least memory on the same data, significant or not",
     )
 
 
@@ -215,12 +156,12 @@ def _cost(
     view: TaskView, cost: MeanCost, alike: Sequence[MeanCost], quoted: bool
 ) -> dict[str, Cell]:
     baseline = view.strongest_baseline(cost.row)
-    among = [view.main(row).value for row in (*(each.row for each in alike), baseline) if row]
+    among = [view.score(row) for row in (*view.models_in(cost.row.condition), baseline) if row]
     time, memory = cost.milliseconds, round(cost.megabytes)
     line: dict[str, Cell] = {
         "System": cost.row.model,
-        "Score": _score(view, cost.row, view.main_label, among),
-        "Baseline": _score(view, baseline, view.main_label, among) if baseline else None,
+        "Score": marked(view.score(cost.row), among),
+        "Baseline": marked(view.score(baseline), among) if baseline else None,
         "ms per example": Traced(time, None, is_best(-time, (-c.milliseconds for c in alike))),
         "Peak MB": Traced(memory, None, is_best(-memory, (-round(c.megabytes) for c in alike))),
     }
