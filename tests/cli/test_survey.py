@@ -87,7 +87,7 @@ def test_the_terminal_gives_the_answer_first_and_in_one_screen(se):
     assert len((done.out + done.err).splitlines()) <= 50
     assert max(map(len, done.out.splitlines())) <= 100
     whole = se("survey", "count", ".", "a.csv", "--all")
-    assert ("PRISMA 2020 flow" in whole.out, "SMT Solver" in whole.out) == (True, False)
+    assert "PRISMA 2020 flow" in whole.out and "SMT Solver" in whole.out
     assert whole.err.count("Unreadable entry") == 30
 
 

@@ -59,7 +59,7 @@ def test_the_papers_five_tasks_share_one_table_with_each_quotation_under_its_sco
     for (y, x), source in table.sources.items():
         row = report.outcome.results.rows[source.row]
         assert row.measures[source.metric].value == table.rows[y][x]
-    assert lines_on_screen(printed(capsys, report)) <= 56
+    assert lines_on_screen(printed(capsys, report)) <= 50
 
 
 def test_long_names_become_rows_and_stay_whole(capsys):

@@ -131,7 +131,7 @@ def _judged_rows(file: Path) -> Sequence[Mapping[str, Any]]:
     import evalkit
     from evalkit.verdicts import UNJUDGED, VERDICTS
 
-    if not (file.suffix == ".jsonl" and file.is_file() and b'"verdict"' in file.read_bytes()):
+    if not file.is_file():  # a pipe can be read only once
         return []
     try:
         rows = evalkit.read_predictions(file)

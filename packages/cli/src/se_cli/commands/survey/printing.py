@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import typer
 
-from se_cli.commands.terminal import WIDTH, print_answer, print_table, say, warn
+from se_cli.commands.terminal import print_answer, print_table, say, warn
 from se_cli.report.survey.summary import Summary
-from se_cli.report.table import Table, shown
+from se_cli.report.table import WIDTH, Table, shown
 from survey import Evidence, Paper, Survey
 
 _ROWS_SHOWN = 7

@@ -69,9 +69,9 @@ def _challenge(results: Evaluation, metric: str, baseline: str) -> Challenge:
     )
 
 
-def _on_leakage(results: Evaluation, main: Contest) -> str | None:
+def _on_leakage(results: Evaluation, main: Contest) -> str:
     systems, total = results.systems[main.metric], len(results.references)
     if not (leaked := total - len(systems[main.leaders[0]].scoring.clean_ids)):
-        return None
+        return ""
     clean = {name: score for name, each in systems.items() if (score := each.clean) is not None}
     return capitalized(on_leakage(leaked, total, main.leaders[0], clean))
