@@ -53,7 +53,7 @@ SUMMARIES = "--task summarization --references scoring/summaries.jsonl"
     [
         (
             f"eval compare scoring/large.tsv scoring/small.csv {SUMMARIES}",
-            {"evalkit.execution", "datasets_se.sources", "se_cli.study"},
+            {"evalkit.execution", "datasets_se.sources", "se_cli.study", "se_cli.commands.data"},
         ),
         ("runs list", {"numpy", "se_cli.pipeline", "se_cli.study.running"}),
     ],

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest, write_json, write_jsonl
 
@@ -30,6 +28,8 @@ def write_predictions(
     `predict` gets only the examples that an earlier call did not finish. `settings` is all that
     decides the result; it goes into the manifest, and a file begun with other settings is refused.
     """
+    from filelock import FileLock
+
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(path.name + ".partial")
     lock = path.with_name(f".{path.name}.lock")

@@ -8,10 +8,8 @@ from collections.abc import Sequence
 
 import typer
 
-from se_cli import __version__
-from se_cli.commands import data, examples, model, runs, survey
-from se_cli.commands.eval import bundles, executing, marking, scoring, studies
-from se_cli.commands.terminal import say, warn
+from se_cli.commands import tree
+from se_cli.commands.terminal import warn
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _WRONG_PATH = (
@@ -22,40 +20,12 @@ _WRONG_PATH = (
     PermissionError,
 )
 
-app = typer.Typer(
-    help="Survey the literature on Transformers in software engineering, and benchmark them.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-_eval = typer.Typer(help="Run studies; score and compare predictions.", no_args_is_help=True)
-_eval.add_typer(studies.app)
-_eval.add_typer(bundles.app)
-_eval.add_typer(scoring.app)
-_eval.add_typer(executing.app)
-_eval.add_typer(marking.app)
-app.add_typer(survey.app, name="survey")
-app.add_typer(data.app, name="data")
-app.add_typer(model.app, name="model")
-app.add_typer(_eval, name="eval")
-app.add_typer(runs.app, name="runs")
-app.command()(examples.examples)
 
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        say(f"se {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
-    ),
-) -> None:
-    pass
+def __getattr__(name: str) -> typer.Typer:
+    """`app`, the Typer application with every command, is built only for those who ask."""
+    if name != "app":
+        raise AttributeError(name)
+    return tree.build()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -65,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:
         _spare_the_processor()
     try:
-        app(args=arguments, prog_name="se")
+        words = sys.argv[1:] if arguments is None else arguments
+        tree.build(words)(args=arguments, prog_name="se")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             warn("Stopped. Run the same command again to go on.")

@@ -1,1 +1,9 @@
-"""`se eval`: scoring files, running studies, and their bundles."""
+"""`se eval`: studies, their bundles, and the scoring and testing of predictions."""
+
+import typer
+
+from se_cli.commands.eval import bundles, executing, marking, scoring, studies
+
+app = typer.Typer(help="Run studies; score and compare predictions.", no_args_is_help=True)
+for _commands in (studies, bundles, scoring, executing, marking):
+    app.add_typer(_commands.app)
