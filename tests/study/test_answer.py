@@ -8,6 +8,7 @@ from se_cli.commands.eval.study_printing import show_report
 from se_cli.report.claims import Contest, on_the_lead
 from se_cli.report.study import documents, records
 from se_cli.report.study.answer.phrases import SPOKEN
+from se_cli.report.study.sections import build_report
 from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import to_csv
 from se_cli.study import built_in
@@ -275,6 +276,25 @@ def test_a_change_that_shows_only_in_another_metric_is_named():
         Condition("y", {"a": 31}, "x", others={"meteor": {"a": 10}}),
     )
     assert found[1].endswith("In meteor, at least one system does change significantly.")
+
+
+def test_further_results_in_other_metrics_are_not_passed_over_in_silence():
+    others = {f"metric-{name}": {name: 30} for name in "abc"}
+    first = answer(Condition("d", {"a": 50, "b": 49, "c": 49}, others=others))[0]
+    assert first.endswith("The tests of the other metrics find more such differences.")
+
+
+def test_one_seed_is_said_only_of_the_models_that_had_one():
+    outcome = report_of(Condition("d", {"a": 50, "b": 40})).outcome
+    outcome.results.rows[0] = outcome.results.rows[0].model_copy(update={"seeds": 3})
+    assert any(
+        n.startswith("Some models were trained") for n in build_report(outcome).summary.notes
+    )
+
+
+def test_models_that_tie_are_both_the_highest_beside_the_literature():
+    outcome = report_of(Condition("d", {"a": 50, "b": 50})).outcome
+    assert "a, b" in build_report(outcome, {"bug-fixing": [["a"]]}).literature.rows[0]
 
 
 def test_the_lead_is_among_the_systems_that_ran():

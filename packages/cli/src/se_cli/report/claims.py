@@ -25,9 +25,7 @@ class Contest:
 
     @property
     def leaders(self) -> list[str]:
-        """Scores that are shown alike count as a tie."""
-        top = round(max(self.scores.values()), 2)
-        return [name for name, score in self.scores.items() if round(score, 2) == top]
+        return highest(self.scores)
 
     @property
     def is_decided(self) -> bool:
@@ -63,6 +61,12 @@ class Challenge:
     @property
     def win(self) -> str:
         return f"{self.named} significantly beats {some_of(self.behind, self.systems)}"
+
+
+def highest(scores: Mapping[str, float]) -> list[str]:
+    """Scores that are shown alike count as a tie."""
+    top = round(max(scores.values()), 2)
+    return [name for name, score in scores.items() if round(score, 2) == top]
 
 
 def some_of(names: Sequence[str], total: int, noun: str = "systems", word: str = "and") -> str:
@@ -152,11 +156,10 @@ def on_leakage(leaked: int, total: int, leader: str, clean: Mapping[str, float])
     if leader not in clean:
         return text
     text += f" Without them {leader} scores {clean[leader]:.2f}"
-    highest = Contest("", clean, {}).leaders
-    if leader in highest:
+    if leader in (best := highest(clean)):
         return f"{text}."
-    verb = "is" if len(highest) == 1 else "are"
-    return f"{text}, and {few(highest)} {verb} highest ({clean[highest[0]]:.2f})."
+    verb = "is" if len(best) == 1 else "are"
+    return f"{text}, and {few(best)} {verb} highest ({clean[best[0]]:.2f})."
 
 
 def on_a_baseline(challenge: Challenge) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from se_cli.errors import StudyError
 from se_cli.files import read_manifest
-from se_cli.report.claims import Contest
+from se_cli.report.claims import highest
 from se_cli.report.study.view import TaskView
 from se_cli.report.table import Cell, Table, Traced, table_of
 from se_cli.study.analysis.results import Row
@@ -53,7 +53,7 @@ def most_used_table(views: Sequence[TaskView], literature: Literature) -> Table:
             models = [row for row in view.scored_models if row.condition == condition]
             if not models or view.cell(models[0]).against:
                 continue
-            best = Contest("", {row.model: view.main(row).value for row in models}, {}).leaders
+            best = highest({row.model: view.main(row).value for row in models})
             ran = [r for r in models if _plain(r.model) in map(_plain, favourites)]
             rows.append(
                 [
