@@ -29,7 +29,7 @@ from se_cli.study.bundle.earlier import recorded_method
 Files = tuple[Path, ...]  # of references, one for each fold
 
 _LONGEST_DETAIL = 200
-_SHOWN_OTHERWISE = ("in_train", "in_train_by", "tests")
+_SHOWN_OTHERWISE = ("in_train", "in_train_by")
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,11 @@ def _takes_any_match(metric: str) -> bool:
 
 
 def _texts(example: Mapping[str, Any]) -> dict[str, Any]:
-    meta = {k: str(v) for k, v in (example.get("meta") or {}).items() if k not in _SHOWN_OTHERWISE}
+    meta = {
+        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in (example.get("meta") or {}).items()
+        if name not in _SHOWN_OTHERWISE and not isinstance(value, Mapping | None)
+    }
     return {
         "input": str(example.get("input") or ""),
         "target": str(example.get("target", "")),
