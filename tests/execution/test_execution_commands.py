@@ -57,7 +57,7 @@ def test_the_printed_command_scores_the_verdicts(se):
     by_default = se("eval", "score", "my verdicts.jsonl", "--task", "bug-fixing", *BUGS)
     assert "scores 66.67 in plausible@3" in by_default.out and "codebleu" in by_default.out
     mixed = se("eval", "compare", "my verdicts.jsonl", "candidates.jsonl", *SCORE)
-    assert "only some of the files hold verdicts" in mixed.err and "plausible" not in mixed.out
+    assert "Only some of the files hold verdicts" in mixed.err and "plausible" not in mixed.out
     assert "scores 66.67 in plausible@3" in se(*shlex.split(done.out.splitlines()[-1])[1:]).out
 
 
@@ -80,6 +80,8 @@ def test_released_verdicts_are_scored_or_checked(se):
     column = ("--verdict-column", "ok")
     scores = se("eval", "score", "t.csv", *SCORE, *column, "--metric", "pass@1").json["scores"]
     assert scores["pass@1"]["value"] == pytest.approx(100 / 3)
+    by_default = se("eval", "score", "t.csv", *SCORE, *column, "--json").json["scores"]
+    assert next(iter(by_default)) == "plausible@2"
     done = se("eval", "execute", "t.csv", *BUGS, *column, "--out", "j.jsonl")
     assert "1 of the 2 verdicts" in done.out
     assert "is-leap, candidate 1: was plausible, is now fails" in done.out

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from datasets_se import Dataset
 from se_cli.commands.eval.study_printing import show_report
-from se_cli.pipeline.scoring import metric_at
+from se_cli.pipeline.cutoffs import metric_at
 from se_cli.study import built_in, load_study, published
 from se_cli.study.analysis.evidence import Cost
 from se_cli.study.definition.plan import plan

@@ -15,9 +15,11 @@ from se_cli.errors import StudyError
 from se_cli.pipeline.answered import Answered, answered
 from se_cli.pipeline.baselines import baselines, score_like, with_overlap_marked
 from se_cli.pipeline.comparing import Testing
+from se_cli.pipeline.cutoffs import fitted_metrics
 from se_cli.pipeline.reading import Layout, read_predictions
-from se_cli.pipeline.scoring import Measured, Scoring, attributed, fitted_metrics, language_of
+from se_cli.pipeline.scoring import Measured, Scoring, language_of
 from se_cli.pipeline.systems.system import Progress, no_progress
+from se_cli.pipeline.warnings import attributed
 from se_cli.tasks import Task, find_task, prepare_predictions, prepare_references
 from se_cli.tasks.preparing import function_id
 from se_cli.tasks.slips import slips
@@ -118,7 +120,7 @@ def evaluate(
             )
         found = [*doubts(task, raw), *slips(task.code, prepared, runs[path])]
         warnings += [(str(path), doubt) for doubt in found]
-    metrics = metrics or fitted_metrics(task, list(runs.values()))
+    metrics = metrics or fitted_metrics(task, list(runs.values()), notify)
     trivial = _trivial(task, test, examples, whole_functions, notify) if with_baselines else {}
     trivial = {f"{n} (baseline)" if n in systems else n: rows for n, rows in trivial.items()}
 

@@ -1,8 +1,7 @@
 """From prepared predictions to scores, and from a system's seeds to one measure."""
 
-import re
 import statistics
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +9,11 @@ from typing import Any
 
 import evalkit
 from evalkit import Comparison, EvalError, Score, Slice
-from se_cli.tasks import Task
+from se_cli.pipeline.warnings import merged
 from se_cli.wording import listed
 
 Row = Mapping[str, Any]
 Interval = tuple[float, float]
-
-AT_BEAM = "@beam"
 
 _MARKED = ("true", "1", "1.0", "yes")
 _WITHOUT_INPUTS = {
@@ -25,9 +22,6 @@ _WITHOUT_INPUTS = {
     "nothing": "The references or the training examples have no inputs, so their overlap is not "
     "known and there are no clean scores.",
 }
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_NUMBERS = re.compile(rf"(?<![\w@.]){_NUMBER}(?: to {_NUMBER})?(?!\w)")
-_QUOTED = re.compile(r"(?<!\w)'[^']*'")
 
 
 @dataclass(frozen=True)
@@ -114,8 +108,8 @@ class Scoring:
             if error.setting != "language" or self.language or not self.usual_language:
                 raise
         self.notify(
-            f"{metric} reads the code as {self.usual_language.capitalize()}. For other code, "
-            "give the language."
+            f"{metric} reads the code as {self.usual_language.capitalize()}. Give the language if "
+            f"it is another of {listed(evalkit.LANGUAGES)}. For any other, ignore this score."
         )
         return scored(self.usual_language)
 
@@ -126,68 +120,3 @@ class Scoring:
 def language_of(asked: str | None, of_data: str | None) -> str | None:
     """A dataset may say "mixed" or "unknown", which no metric can read."""
     return asked or (of_data if of_data in evalkit.LANGUAGES else None)
-
-
-def metric_at(metric: str, candidates: int) -> str:
-    """A metric such as accuracy@beam takes its K from the system's number of candidates."""
-    return metric.replace(AT_BEAM, f"@{candidates}")
-
-
-def stored_candidates(runs: Iterable[Sequence[Row]]) -> int | None:
-    """The largest K that all these predictions can answer, or None if any K will do."""
-    rows = (row for run in runs for row in run if row.get("outputs") and not row.get("complete"))
-    return min((len(row["outputs"]) for row in rows), default=None)
-
-
-def fitted_metrics(task: Task, runs: Sequence[Sequence[Row]]) -> tuple[str, ...]:
-    """The task's metrics, with each K fitted to the candidates that were stored."""
-    metrics = task.default_metrics
-    stored = stored_candidates(runs) or max(len(r.get("outputs", ())) for run in runs for r in run)
-    if task.tries and not task.metrics:
-        metrics += (f"accuracy{AT_BEAM}",)
-    if task.kind == "ranking":
-        missed = [
-            row
-            for run in runs
-            for row in run
-            if "rank" not in row and all(str(o["value"]) != row["id"] for o in row["outputs"])
-        ]
-        if depth := stored_candidates([missed]):
-            metrics = tuple(m for m in metrics if int(m.partition("@")[2] or 0) <= depth)
-    return tuple(dict.fromkeys(metric_at(metric, max(stored, 1)) for metric in metrics))
-
-
-def merged(warnings: Iterable[str]) -> list[str]:
-    """Warnings that differ only in their counts and examples become one, with the counts' range."""
-    alike: dict[str, list[str]] = {}
-    for warning in warnings:
-        alike.setdefault(_pattern(warning), []).append(warning)
-    return [_with_ranges(group) for group in alike.values()]
-
-
-def attributed(warnings: Iterable[tuple[str, str]]) -> list[str]:
-    """Each kind of warning once, after the names of all the systems that it concerns."""
-    alike: dict[str, list[tuple[str, str]]] = {}
-    for name, warning in warnings:
-        alike.setdefault(_pattern(warning), []).append((name, warning))
-    return [
-        f"{listed(dict.fromkeys(name for name, _ in own))}: {_with_ranges([w for _, w in own])}"
-        for own in alike.values()
-    ]
-
-
-def _pattern(warning: str) -> str:
-    return _NUMBERS.sub("#", _QUOTED.sub("''", warning))
-
-
-def _with_ranges(warnings: Sequence[str]) -> str:
-    columns = zip(*(_NUMBERS.findall(_QUOTED.sub("''", each)) for each in warnings), strict=True)
-
-    def spanned(found: re.Match[str]) -> str:
-        if found[0].startswith("'"):
-            return found[0]
-        given = {number for text in next(columns) for number in text.split(" to ")}
-        numbers = sorted(given, key=lambda text: float(text.replace(",", "")))
-        return numbers[0] if len(numbers) == 1 else f"{numbers[0]} to {numbers[-1]}"
-
-    return re.sub(f"{_QUOTED.pattern}|{_NUMBERS.pattern}", spanned, warnings[0])

@@ -10,7 +10,8 @@ from typing import Any
 import datasets_se
 import models_se
 from se_cli.errors import StudyError
-from se_cli.pipeline.scoring import Scoring, language_of, metric_at
+from se_cli.pipeline.cutoffs import metric_at
+from se_cli.pipeline.scoring import Scoring, language_of
 from se_cli.pipeline.systems.system import Row
 from se_cli.tasks import Task
 

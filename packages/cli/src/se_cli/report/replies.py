@@ -63,7 +63,7 @@ def demand_table(leading: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> T
         notes.append(f"The rows with prices cost from {money(sum(least))} to {top}.")
     notes.append("The most is reached if every reply runs to max_tokens.")
     if any(row.get("is_estimate") for row in rows):
-        notes.append("A server's input tokens are estimated, at 3 bytes each.")
+        notes.append("With no tokenizer at hand, input tokens are estimated at 3 bytes each.")
     if any("input_tokens" not in row for row in rows):
         notes.append("Tokens are unknown until the data is downloaded, which --measure does.")
     return Table("requests", "To ask", columns, lines, notes)

@@ -9,8 +9,8 @@ from se_cli.commands.terminal import print_answer, print_json, print_table, say,
 from se_cli.report.replies import demand_fields, demand_table
 from se_cli.report.table import Table, Value
 from se_cli.study.analysis.condition_names import condition_name
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.loading import Study
-from se_cli.study.definition.plan import Cell
 from se_cli.study.running.budget import Budget
 from se_cli.study.running.dry_run import Forecast
 from se_cli.wording import counted, few, left_out, listed

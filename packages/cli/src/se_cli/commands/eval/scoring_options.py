@@ -1,10 +1,10 @@
 """The flags that `se eval score` and `se eval compare` share, and the evaluation they ask for."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -92,7 +92,7 @@ class ScoringOptions:
                 self.task,
                 systems,
                 self.references,
-                metrics=self.metrics or self._metrics_of_verdicts(systems),
+                metrics=self.metrics or (),
                 language=self.language,
                 inputs=self.inputs,
                 train=self.train,
@@ -106,42 +106,6 @@ class ScoringOptions:
                 progress=report,
                 notify=lambda warning: warn(without_ranges(warning)),
             )
-
-    def _metrics_of_verdicts(self, systems: dict[str, list[Path]]) -> list[str]:
-        """Where all the files were judged, their verdicts come before the task's own metrics."""
-        from se_cli.pipeline.scoring import stored_candidates
-        from se_cli.tasks import find_task
-
-        if self.task != "bug-fixing" or self.whole_functions:
-            return []
-        runs = [_judged_rows(file) for own in systems.values() for file in own]
-        if self.file.verdict_column:
-            width = 1
-        elif all(runs):
-            width = stored_candidates(runs) or max(len(r["outputs"]) for run in runs for r in run)
-        else:
-            if any(runs):
-                warn("Warning: only some of the files hold verdicts of tests, so none are scored.")
-            return []
-        return [f"plausible@{width}", "plausible@1", *find_task(self.task).default_metrics]
-
-
-def _judged_rows(file: Path) -> Sequence[Mapping[str, Any]]:
-    """A file's predictions if each candidate has a verdict, and else none."""
-    import evalkit
-    from evalkit.verdicts import UNJUDGED, VERDICTS
-
-    if not file.is_file():  # a pipe can be read only once
-        return []
-    try:
-        rows = evalkit.read_predictions(file)
-    except evalkit.EvalError:  # scoring reads it with the flags, and says what is wrong
-        return []
-    verdicts = [
-        [o.get("verdict") for o in row["outputs"] if o["value"] is not None] for row in rows
-    ]
-    is_whole = all(verdict in VERDICTS for own in verdicts for verdict in own)
-    return rows if is_whole and any(own and UNJUDGED not in own for own in verdicts) else []
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, list[Path]]:

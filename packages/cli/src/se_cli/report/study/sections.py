@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from se_cli.pipeline.scoring import AT_BEAM
+from se_cli.pipeline.cutoffs import AT_BEAM
 from se_cli.report.claims import SIGNIFICANCE
 from se_cli.report.study.answer.caveats import on_leakage
 from se_cli.report.study.answer.sentences import answer

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from se_cli.pipeline.scoring import attributed
+from se_cli.pipeline.warnings import attributed
 from se_cli.report.study.view import TaskView
 from se_cli.wording import few, listed, without_ranges
 

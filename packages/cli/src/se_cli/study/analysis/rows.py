@@ -9,9 +9,11 @@ import evalkit
 from evalkit import Score
 from se_cli.errors import StudyError
 from se_cli.pipeline.baselines import score_like
+from se_cli.pipeline.cutoffs import AT_BEAM, metric_at
 from se_cli.pipeline.predicting import read_rows
-from se_cli.pipeline.scoring import AT_BEAM, Measured, Method, Scoring, merged, metric_at
+from se_cli.pipeline.scoring import Measured, Method, Scoring
 from se_cli.pipeline.systems.system import Progress, no_progress
+from se_cli.pipeline.warnings import merged
 from se_cli.study.analysis.disagreements import disagreements
 from se_cli.study.analysis.evidence import CellEvidence, Evidence
 from se_cli.study.analysis.example_scores import as_line

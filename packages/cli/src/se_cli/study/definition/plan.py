@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -10,87 +9,18 @@ import evalkit
 import models_se
 from models_se import DecodeSettings, ModelSpec, SpendingLimit, TrainSettings
 from se_cli.errors import StudyError
-from se_cli.pipeline.scoring import AT_BEAM, metric_at
+from se_cli.pipeline.cutoffs import AT_BEAM, metric_at
 from se_cli.pipeline.systems.added import added, added_names
 from se_cli.pipeline.systems.fine_tuned import fine_tuned
 from se_cli.pipeline.systems.from_file import from_file
 from se_cli.pipeline.systems.system import System
+from se_cli.study.definition.cell import Cell, Stage, Trained
+from se_cli.study.definition.checks import check_cells, check_systems
 from se_cli.study.definition.conditions import conditions_of
 from se_cli.study.definition.loading import Experiment, Study
 from se_cli.study.definition.prompted import chat_system, untrained_systems
 from se_cli.study.definition.recipes import Data, Names
-from se_cli.study.definition.schema import Added, Condition, WantedDevice
-from se_cli.tasks import Task
-
-
-@dataclass(frozen=True)
-class Stage:
-    data: Data
-    settings: TrainSettings
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A model that the study trains, in one stage or in several."""
-
-    spec: ModelSpec
-    stages: Sequence[Stage]
-    select: str
-    decoding: DecodeSettings
-    profile: bool
-    device: WantedDevice
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One system, trained on one thing and tested on one thing, with one seed."""
-
-    definition: Task
-    system: System
-    trained: Trained | None
-    condition: Condition
-    train: Sequence[Data]
-    test: Data
-    seed: int | None
-    fold: int | None
-    limit: int | None
-    test_limit: int | None
-    whole_functions: bool  # repairs are applied to the input before they are compared
-    candidates: int
-    metrics: Sequence[str]
-    language: str | None
-    execute: evalkit.ExecutionSettings | None = None
-
-    @property
-    def needs_verdicts(self) -> bool:
-        return any(evalkit.find_metric(metric_at(name, 1)).reads_verdicts for name in self.metrics)
-
-    @property
-    def task(self) -> str:
-        return self.definition.name
-
-    @property
-    def model(self) -> str:
-        return self.system.name
-
-    @property
-    def train_name(self) -> str | None:
-        return " then ".join(data.name for data in self.train) if self.trained else None
-
-    def settings(self) -> dict[str, Any]:
-        """What sets this cell apart, as plain values."""
-        plain: dict[str, Any] = {"transform": self.condition.transform}
-        if self.trained:
-            plain["model"] = dataclasses.asdict(self.trained.spec)
-            plain["training"] = dataclasses.asdict(self.trained.stages[-1].settings)
-            plain["select"] = self.trained.select
-        if not self.trained or self.definition.kind == "generation":
-            plain |= self.system.settings
-        return plain | {
-            "limit": self.limit,
-            "test_limit": self.test_limit,
-            "whole_functions": self.whole_functions,
-        }
+from se_cli.study.definition.schema import Added, Condition
 
 
 def plan(study: Study) -> list[Cell]:
@@ -102,40 +32,8 @@ def plan(study: Study) -> list[Cell]:
         for experiment in study.experiments
         for cell in _cells(experiment, study.optional_conditions, budget)
     ]
-    _check_all_run(study, cells)
-    rows: dict[tuple[str, str, str], list[Cell]] = {}
-    for cell in cells:
-        _check_candidates(cell)
-        if cell.needs_verdicts and not (cell.execute or cell.system.files):
-            raise StudyError("metrics: some need the results of tests. Set `execute = true`.")
-        rows.setdefault((cell.task, cell.condition.name, cell.model), []).append(cell)
-    for (*_, name), own in rows.items():
-        runs, kinds = {(cell.seed, cell.fold) for cell in own}, {cell.system.kind for cell in own}
-        if len(runs) < len(own) or len(kinds) > 1:
-            raise StudyError(f"name: two systems are named {name!r}. Give each its own.")
+    check_cells(study, cells)
     return cells
-
-
-def _check_all_run(study: Study, cells: Sequence[Cell]) -> None:
-    """A task may have no system where the study has one for another task, as for a search."""
-    kinds = {cell.system.kind for cell in cells}
-    if any(each.settings.embedders for each in study.experiments) and "embedding" not in kinds:
-        raise StudyError("embedders: they can only search. Give --task code-search.")
-    if not cells:
-        raise StudyError("models: name a model or add predictions, or choose a preset.")
-    if any(each.settings.prompting for each in study.experiments) and "chat" not in kinds:
-        raise StudyError("prompting: no model is prompted. Add one to prompted, or --chat-model.")
-
-
-def _check_candidates(cell: Cell) -> None:
-    setting = f"the samples of {cell.model}" if cell.system.kind == "chat" else "decoding.beam"
-    for metric in cell.metrics if cell.system.candidates else ():
-        family, _, k = metric.partition("@")
-        if cell.definition.kind == "generation" and k.isdecimal() and int(k) > cell.candidates:
-            raise StudyError(
-                f"metrics: {metric} needs more than the {cell.candidates} candidates of "
-                f"{cell.condition.name!r}. Raise {setting}, or use {family}{AT_BEAM}."
-            )
 
 
 def _cells(
@@ -143,7 +41,7 @@ def _cells(
 ) -> Iterator[Cell]:
     settings = experiment.settings
     conditions = conditions_of(experiment, with_optional)
-    _check_systems(experiment, conditions)
+    check_systems(experiment, conditions)
     folds: Sequence[int | None] = range(settings.folds) if settings.folds else [None]
     for condition in conditions:
         yield from _own_cells(experiment, condition, folds)
@@ -158,22 +56,6 @@ def _cells(
                     yield _cell(experiment, condition, system, None, seed, None)
     if settings.chat:
         yield from _chat_cells(experiment, conditions[0], folds[0], budget)
-
-
-def _check_systems(experiment: Experiment, conditions: Sequence[Condition]) -> None:
-    settings = experiment.settings
-    others = settings.predictions or settings.chat or settings.prompted or settings.embedders
-    if not (settings.models or settings.systems or others or "models" in settings.model_fields_set):
-        raise StudyError("models: name a model or add predictions, or choose a preset.")
-    names = [condition.name for condition in conditions]
-    for outside in settings.predictions:
-        if outside.condition not in (None, *names):
-            raise StudyError(f"predictions.condition: choose from {', '.join(names)}.")
-        for file in outside.file:
-            if not file.exists():
-                raise StudyError(f"predictions.file: {file} is not a file or a folder.")
-    if settings.predictions and settings.folds:
-        raise StudyError("predictions: they answer one test split, so they cannot go with folds.")
 
 
 def _own_cells(

@@ -24,6 +24,7 @@ from se_cli.study.definition.values import (
     ChatOptions,
     Decoding,
     Embedder,
+    Language,
     Location,
     ModelOptions,
     Names,
@@ -38,7 +39,6 @@ from se_cli.tasks.task import NAME, Kind, Side
 
 FORMAT = 1
 
-Language = Literal["c", "java", "python"]
 Preset = Literal["quick", "paper"]
 WantedDevice = Literal["auto", "cpu", "cuda"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)

@@ -9,9 +9,9 @@ from typing import Any
 
 from datasets_se import Dataset
 from models_se import ModelSpec
-from se_cli.pipeline.scoring import metric_at
+from se_cli.pipeline.cutoffs import metric_at
 from se_cli.study.analysis.evidence import Quote
-from se_cli.study.definition.plan import Cell
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.recipes import changes
 
 COSTS = ("seconds", "gigabytes")

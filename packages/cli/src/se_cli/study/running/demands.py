@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import datasets_se
 from models_se import Demand
-from se_cli.study.definition.plan import Cell
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.recipes import Data
 from se_cli.study.running.data import Datasets
 from se_cli.study.running.preflight import sources_to_build

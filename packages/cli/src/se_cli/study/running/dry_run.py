@@ -6,8 +6,9 @@ from typing import Literal
 
 import datasets_se
 import models_se
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.loading import Study
-from se_cli.study.definition.plan import Cell, plan
+from se_cli.study.definition.plan import plan
 from se_cli.study.definition.recipes import Data, changes
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import datasets_se
 import models_se
 from se_cli.errors import StudyError, StudyFailed
-from se_cli.study.definition.plan import Cell
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.recipes import Data
 from se_cli.study.running.data import Datasets
 from se_cli.study.running.work import Work, bind

@@ -9,9 +9,9 @@ from typing import Any
 
 from se_cli.files import file_hash, write_jsonl
 from se_cli.pipeline.baselines import baselines, with_overlap_marked
+from se_cli.pipeline.cutoffs import stored_candidates
 from se_cli.pipeline.evaluating import doubts
 from se_cli.pipeline.predicting import read_rows
-from se_cli.pipeline.scoring import stored_candidates
 from se_cli.study.running.data import Sample
 from se_cli.study.store import Key, Store, code_of
 from se_cli.tasks import Task, prepare_predictions, prepare_references

@@ -12,15 +12,17 @@ import models_se
 from se_cli.errors import StudyError
 from se_cli.files import file_hash, value_hash, write_json
 from se_cli.outputs import Notify, log_note
+from se_cli.pipeline.cutoffs import metric_at
 from se_cli.pipeline.predicting import read_rows
-from se_cli.pipeline.scoring import Scoring, metric_at
+from se_cli.pipeline.scoring import Scoring
 from se_cli.pipeline.systems.system import Progress, no_progress
 from se_cli.pipeline.training import right_answers
 from se_cli.study.analysis.evidence import METHOD, Evidence, TaskFacts
 from se_cli.study.analysis.results import Outcome, Results
 from se_cli.study.analysis.rows import analyse
+from se_cli.study.definition.cell import Cell
 from se_cli.study.definition.loading import Study
-from se_cli.study.definition.plan import Cell, plan
+from se_cli.study.definition.plan import plan
 from se_cli.study.running.compute import Compute
 from se_cli.study.running.data import Datasets
 from se_cli.study.running.jobs import make_missing, run_tests

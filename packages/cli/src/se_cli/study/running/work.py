@@ -10,7 +10,7 @@ from models_se import ModelInfo
 from se_cli.errors import StudyError
 from se_cli.pipeline.scoring import language_of
 from se_cli.study.analysis.evidence import Quote
-from se_cli.study.definition.plan import Cell, Trained
+from se_cli.study.definition.cell import Cell, Trained
 from se_cli.study.definition.recipes import changes
 from se_cli.study.published import quotes
 from se_cli.study.running.data import Datasets, Sample

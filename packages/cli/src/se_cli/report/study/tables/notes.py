@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from se_cli.pipeline.scoring import AT_BEAM
+from se_cli.pipeline.cutoffs import AT_BEAM
 from se_cli.report import claims
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.evidence import Quote

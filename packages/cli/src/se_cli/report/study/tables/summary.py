@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from se_cli.pipeline.scoring import AT_BEAM
+from se_cli.pipeline.cutoffs import AT_BEAM
 from se_cli.report.grid import Line, grid_table
 from se_cli.report.ranking import Standing, ranking_table
 from se_cli.report.study.tables.costs import MeanCost, costs, quoted_costs, search_notes
