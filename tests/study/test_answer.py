@@ -99,11 +99,26 @@ def test_generalization_speaks_in_the_names_of_its_datasets():
         "Tested on funcom, there is no evidence that training on java instead of funcom changes "
         "exact-match.",
         'A trivial baseline wins when trained on funcom, tested on java: "copy the input" (20.00) '
-        "significantly beats a and b. In each of the 3 other conditions, every system "
-        "significantly beats the strongest baseline.",
+        "significantly beats a and b. Every system significantly beats the strongest baseline in "
+        "the 3 other conditions.",
     ]
     for document in (documents.markdown(report), documents.latex(report)):
         assert not re.search(r"\b[BF] on [BF]\b", document)
+
+
+def test_the_few_conditions_in_which_a_baseline_loses_are_named():
+    found = answer(
+        Condition("B on B", {"a": 50}, None, "java", "java", 20),
+        Condition("F on B", {"a": 20}, "B on B", "funcom", "java", 20),
+        Condition("mix on B", {"a": 50}, "B on B", "both", "java", 20),
+        Condition("F on F", {"a": 20}, None, "funcom", "funcom", 20),
+        Condition("B on F", {"a": 20}, "F on F", "java", "funcom", 20),
+    )
+    assert found[-1] == (
+        "Every system significantly beats the strongest baseline when trained and tested on java, "
+        "and when trained on both, tested on java. No system significantly beats the strongest "
+        "baseline in the 3 other conditions."
+    )
 
 
 def test_baselines_are_told_by_test_set_where_they_fare_differently():
@@ -112,8 +127,8 @@ def test_baselines_are_told_by_test_set_where_they_fare_differently():
         Condition("c", {"a": 30}, test="c", baseline=29),
     )
     assert found[-1] == (
-        "Tested on java, every system significantly beats the strongest baseline. Tested on c, "
-        "no system significantly beats the strongest baseline."
+        "Every system significantly beats the strongest baseline when tested on java. No system "
+        "significantly beats the strongest baseline when tested on c."
     )
 
 

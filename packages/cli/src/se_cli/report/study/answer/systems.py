@@ -19,6 +19,7 @@ from se_cli.wording import capitalized, counted, few
 
 _MOST_CONTESTS = 2
 _MOST_TEST_SETS = 3
+_MOST_NAMED = 2
 _AGAINST_BASELINES = {
     "won": "a baseline significantly beats a system",
     "all": "every system significantly beats the strongest baseline",
@@ -110,12 +111,12 @@ def _over_conditions(view: TaskView, challenges: Sequence[tuple[str, Challenge]]
         sentences.append(f"A trivial baseline wins {setting(view, condition)}: {worst.win}.")
         del kinds[condition]
     for where, kind in _places(view, kinds, "other " * len(sentences)):
-        sentences.append(f"{capitalized(where)}, {_AGAINST_BASELINES[kind]}.")
+        sentences.append(f"{capitalized(_AGAINST_BASELINES[kind])} {where}.")
     return " ".join(sentences)
 
 
 def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tuple[str, str]]:
-    """Where each kind of result was found: on a test set if that tells it, or else in how many."""
+    """Where each kind of result was found: by test set, by a few conditions, or by their count."""
     tests = {condition: view.typical_cell(condition).test for condition in view.conditions}
     by_test = {(tests[condition], kind): None for condition, kind in kinds.items()}
     is_complete = len(kinds) + bool(other) == len(tests)
@@ -123,13 +124,15 @@ def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tu
     if is_complete and is_told_by_test and len(set(kinds.values())) > 1:
         for test, kind in by_test:
             is_whole = all(condition in kinds for condition in tests if tests[condition] == test)
-            yield f"{'tested' if is_whole else 'in the other tests'} on {test}", kind
+            yield f"{'when tested' if is_whole else 'in the other tests'} on {test}", kind
         return
-    for kind, count in Counter(kinds.values()).items():
-        if count == 1:
-            yield setting(view, next(c for c in kinds if kinds[c] == kind)), kind
-        elif is_complete and count == len(kinds):
-            yield f"in {'both' if count == 2 else f'each of the {count}'} {other}conditions", kind
+    counts = sorted(Counter(kinds.values()).items(), key=lambda each: each[1])
+    for kind, count in counts:
+        if count > 1 and is_complete and kind == counts[-1][0]:
+            rest = "other " if other or len(counts) > 1 else ""
+            yield f"in {'both' if count == 2 else f'the {count}'} {rest}conditions", kind
+        elif count <= _MOST_NAMED:
+            yield ", and ".join(setting(view, c) for c in kinds if kinds[c] == kind), kind
         else:
             yield f"in {count} {other or 'of the '}conditions", kind
 
