@@ -66,3 +66,76 @@ def test_a_leader_by_leakage_alone_is_said_to_lose_its_place(se):
     done = se("eval", "compare", "memory.jsonl", "skill.jsonl", *TASK, *flags)
     assert "Without them memory scores 0.00, and skill is highest (100.00)." in done.out
     assert "up to 20 of 30 predictions are empty" in done.err
+
+
+def test_a_gap_on_shared_bugs_names_the_system_that_it_favours(se):
+    judged("a.jsonl", lambda n: "plausible" if n < 10 else "fails")
+    judged("b.jsonl", lambda n: "plausible" if n < 8 else "fails" if n < 10 else "unjudged")
+    out = se("eval", "compare", "a.jsonl", "b.jsonl", *TASK).out
+    assert "b has the highest plausible@1 (80.00)" in out
+    assert "the gap is 20.00 points in favour of a" in out
+
+
+def test_seeds_are_scored_on_the_bugs_that_were_judged_in_all(se):
+    judged("a.jsonl", lambda n: "unjudged" if n < 5 else "plausible")
+    judged("b.jsonl", lambda n: "unjudged" if n >= 25 else "plausible" if n < 15 else "fails")
+    done = se("eval", "compare", "s=a.jsonl", "s=b.jsonl", "t=a.jsonl", *TASK, "--json")
+    assert done.json["systems"]["s"]["plausible@1"]["value"] == 75
+    assert "unjudged in one seed" in done.err
+
+
+def test_a_system_whose_leaked_bugs_are_all_unjudged_has_a_clean_score(se):
+    write("train.jsonl", map(json.loads, Path("bugs.jsonl").read_text().splitlines()[:10]))
+    judged("a.jsonl", lambda n: "plausible" if n < 18 else "fails")
+    judged("b.jsonl", lambda n: "unjudged" if n < 10 else "plausible" if n < 20 else "fails")
+    out = se("eval", "compare", "a.jsonl", "b.jsonl", *TASK, "--train", "train.jsonl").out
+    assert "Without them a scores 40.00, and b is highest (50.00)." in out
+
+
+def test_systems_with_unlike_unjudged_bugs_share_their_groups_of_length(se):
+    write("bugs.jsonl", ({"id": f"b{n}", "input": "x " * (n + 1), "target": "y"} for n in BUGS))
+    judged("a.jsonl", lambda n: "unjudged" if n < 9 else "fails")
+    judged("b.jsonl", lambda n: "plausible")
+    flags = ("--metric", "plausible@1", "--by", "length")
+    out = se("eval", "compare", "a.jsonl", "b.jsonl", *TASK, *flags).out
+    rows = [" ".join(line.split()) for line in out.splitlines()]
+    assert "1-6 tokens 6 – 100.00" in rows and "7-12 tokens 3 to 6 0.00 100.00*" in rows
+
+
+def test_uneven_lists_of_candidates_are_said_to_be_cut(se):
+    failing = {"value": "pass", "verdict": "fails"}
+    write("a.jsonl", ({"id": f"b{n}", "outputs": [failing] * (2 + n % 2)} for n in BUGS))
+    done = se("eval", "score", "a.jsonl", *TASK)
+    assert "in plausible@2." in done.out and "from 2 to 3 candidates" in done.err
+
+
+def test_a_low_p_with_no_winner_is_explained(se):
+    def overlapping(name, kept):
+        rows = ({"id": f"b{n}", "outputs": [{"value": " ".join(words[: kept(n)])}]} for n in many)
+        write(name, rows)
+
+    words, many = [f"w{n}" for n in range(20)], range(100)
+    write("bugs.jsonl", ({"id": f"b{n}", "input": "x", "target": " ".join(words)} for n in many))
+    overlapping("a.jsonl", lambda n: 20 if n < 15 else 4)
+    overlapping("b.jsonl", lambda n: 5)
+    flags = ("--metric", "rouge-l", "--test", "wilcoxon")
+    out = se("eval", "compare", "a.jsonl", "b.jsonl", *TASK, *flags).out
+    assert "a has the highest" in out and "b tends to score above a" in out
+    assert "no winner is named" in out
+
+
+def test_a_study_says_which_examples_a_change_was_measured_on(se):
+    judged("plain.jsonl", lambda n: "plausible" if n < 15 else "fails")
+    judged("tuned.jsonl", lambda n: "plausible" if n < 8 else "fails" if n < 15 else "unjudged")
+    Path("study.toml").write_text(
+        'task = "bug-fixing"\ndata = "d"\nlanguage = "python"\nmetrics = ["plausible@1"]\n'
+        'datasets.d = { references = "bugs.jsonl" }\n'
+        'conditions = [{ name = "plain" }, { name = "tuned", against = "plain" }]\n'
+        + "".join(
+            f'[[predictions]]\nname = "m"\nfile = "{name}.jsonl"\ncondition = "{name}"\n'
+            for name in ("plain", "tuned")
+        )
+    )
+    out = se("eval", "run", "study.toml").out
+    assert "lowers plausible@1 for m (by 46.67, on the examples that both have a score for)" in out
+    assert "tuned: Test results are out of 15 judged bugs, of 30." in out

@@ -91,6 +91,15 @@ def test_the_terminal_gives_the_answer_first_and_in_one_screen(se):
     assert whole.err.count("Unreadable entry") == 30
 
 
+def test_papers_with_no_known_application_do_not_lead(se):
+    titles = ["Code search with CodeBERT", "Musings on CodeT5", "Further thoughts about PLBART"]
+    rows = (f"{title},We fine-tune {title.split()[-1]}." for title in titles)
+    Path("a.csv").write_text("title,abstract\n" + "\n".join(rows))
+    out = se("survey", "count", "a.csv").out
+    assert "The most studied application is Code Search (1 paper)." in out
+    assert ["unknown", "2"] in map(str.split, out.splitlines())
+
+
 def test_a_rerun_says_what_is_new_or_changed(se, no_charts):
     Path("before.json").write_text(se("survey", "count", "--json").out)
     Path("papers/TSE/2023/reviews.pdf").unlink()

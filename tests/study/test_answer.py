@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from se_cli.commands.eval.study_printing import show_report
 from se_cli.report.claims import Contest, on_the_lead
+from se_cli.report.formats import to_csv
 from se_cli.report.study import documents, records
 from se_cli.report.study.answer.phrases import SPOKEN
 from se_cli.report.study.sections import build_report
 from se_cli.report.study.warnings import task_warnings
-from se_cli.report.table import to_csv
 from se_cli.study import built_in
 from se_cli.study.analysis.evidence import Quote
 from se_cli.study.analysis.findings import findings
@@ -246,6 +246,15 @@ def test_a_shared_warning_does_not_pass_one_systems_examples_off_as_anothers():
 
     report = report_of(empty("d", 1, "'x'"), empty("e", 5, "'u', 'v', 'w' and 2 more"))
     assert report.sections[0].warnings == ["a: up to 5 of 20 bugs have no candidates."]
+
+
+def test_the_label_of_left_out_examples_goes_with_them():
+    def unjudged(name, count, examples):
+        warning = f"{count} of 20 bugs are unjudged. Left out: {examples}."
+        return Condition(name, {"a": 1}, cell={"warnings": [warning]})
+
+    report = report_of(unjudged("d", 1, "'x'"), unjudged("e", 2, "'u' and 'v'"))
+    assert report.sections[0].warnings == ["a: up to 2 of 20 bugs are unjudged."]
 
 
 def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():

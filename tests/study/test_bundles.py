@@ -124,4 +124,5 @@ def test_a_bundle_of_release_0_1_verifies_and_hears_of_corrections(se, name, cor
     checked = se("eval", "verify", stored, "--json").json
     assert checked["verified"]
     assert correction in checked["corrections"][0]
-    assert "beats" not in se("eval", "report", stored).out
+    report = se("eval", "report", stored).out
+    assert "beats" not in report and "by an earlier method" in report

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from se_cli.report.table import Table, latex_text, to_csv, to_latex, to_markdown
+from se_cli.report.formats import latex_text, to_csv, to_latex, to_markdown
+from se_cli.report.table import Table
 from tests.study.conftest import answers, fix, write_rows
 
 NASTY = r"=cmd() <script>x</script> [red]a|b[/red] 50% $_#& \input{x} ../é 中"

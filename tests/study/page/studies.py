@@ -88,7 +88,7 @@ def code_search(folder):
 
 
 def vulnerability_repair(folder):
-    """Beams of edits, of which the fifth is right, that are compared as whole functions."""
+    """Edits that are compared as whole functions: beams whose fifth is right, and single ones."""
 
     def edit(n, sign):
         return f"<S2SV_ModStart> {{ return {n} {sign} <S2SV_ModEnd> x ; }}"
@@ -101,6 +101,7 @@ def vulnerability_repair(folder):
         ]
         for name, solved in {"large": 9, "small": 2}.items()
     }
+    runs["greedy"] = [_row(each, edit(n, "+" if n < 4 else "*")) for n, each in enumerate(test)]
     settings = 'whole_functions = true\nmetrics = ["accuracy@beam", "accuracy@1"]'
     return _page(_run(folder, "vulnerability-repair", test, runs, settings))
 

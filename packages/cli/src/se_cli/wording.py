@@ -27,7 +27,9 @@ def capitalized(text: str) -> str:
 
 def without_ranges(warning: str) -> str:
     """A warning on several runs spans their counts, and "1 to 6 of 20" reads as a riddle."""
-    warning = re.sub(r": '[^']*'(?:, '[^']*')* and [\d,]+ to [\d,]+ more", "", warning)
+    warning = re.sub(
+        r"(?:\. Left out)?: '[^']*'(?:, '[^']*')* and [\d,]+ to [\d,]+ more", "", warning
+    )
     return re.sub(r"(?<![\w.,@])[\d,.]+ to (?=[\d,.]+%? of )", "up to ", warning)
 
 

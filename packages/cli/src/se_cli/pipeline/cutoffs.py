@@ -32,9 +32,15 @@ def fitted_metrics(
         metrics = (f"plausible{AT_BEAM}", "plausible@1", *metrics)
     elif any(judged):
         notify("Only some of the files hold verdicts of tests, so none are scored.")
-    stored = stored_candidates(runs) or max(len(r.get("outputs", ())) for run in runs for r in run)
+    widest = max(len(row.get("outputs", ())) for run in runs for row in run)
+    stored = stored_candidates(runs) or widest
     if task.tries and not task.metrics:
         metrics += (f"accuracy{AT_BEAM}",)
+    if stored < widest and any(metric.endswith(AT_BEAM) for metric in metrics):
+        notify(
+            f"Examples have from {stored} to {widest} candidates, so no score counts more than "
+            f'{stored}. If a system has no more to offer, add "complete": true to its predictions.'
+        )
     if task.kind == "ranking":
         missed = [
             row

@@ -57,7 +57,7 @@ class Measured:
     def clean(self) -> float | None:
         """The score on the examples that occur in no training set, if only some do."""
         ids = self.scoring.clean_ids.intersection(*(run.ids for run in self.runs))
-        if not 0 < len(ids) < len(self.runs[0].ids):
+        if not ids or len(self.scoring.clean_ids) == len(self.scoring.references):
             return None
         return statistics.fmean(run.subset(ids).value for run in self.runs)
 
@@ -114,6 +114,11 @@ class Scoring:
         return scored(self.usual_language)
 
     def measure(self, runs: Sequence[Score]) -> Measured:
+        """Seeds may differ in the bugs that could be judged, and their mean needs one set."""
+        shared = set(runs[0].ids).intersection(*(run.ids for run in runs[1:]))
+        if shared and any(len(run.ids) > len(shared) for run in runs):
+            self.notify("A bug that is unjudged in one seed of a system is left out of all.")
+            runs = [run.subset(shared) for run in runs]
         return Measured(runs, self)
 
 

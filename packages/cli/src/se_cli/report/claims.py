@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from evalkit import Comparison
+from evalkit.statistics.differences import LEVEL
 from se_cli.wording import counted, few, listed
-
-SIGNIFICANCE = '"Significantly" means p < 0.05 in a paired test, after Holm\'s correction.'
 
 # A copy of the input always compiles, and one constant label finds every bug, so a baseline's win
 # in these says nothing unless the user chose it as the main metric.
@@ -61,6 +61,17 @@ class Challenge:
     @property
     def win(self) -> str:
         return f"{self.named} significantly beats {some_of(self.behind, self.systems)}"
+
+
+def is_disputed(test: Comparison) -> bool:
+    """Whether p is low, and the difference or its interval does not bear the test out."""
+    return test.p_adjusted < LEVEL and not test.winner
+
+
+def significance_notes(tests: Sequence[Comparison]) -> list[str]:
+    meaning = '"Significantly" means p < 0.05 in a paired test, after Holm\'s correction.'
+    rider = "Where a test and the interval of its difference disagree, no winner is named."
+    return [meaning] * bool(tests) + [rider] * any(map(is_disputed, tests))
 
 
 def highest(scores: Mapping[str, float]) -> list[str]:

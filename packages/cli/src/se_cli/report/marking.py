@@ -7,7 +7,8 @@ import evalkit
 from se_cli.errors import StudyError
 from se_cli.outputs import Notify, log_note, writing_to
 from se_cli.pipeline.repairs import Repairs
-from se_cli.report.table import Table, to_csv
+from se_cli.report.formats import to_csv
+from se_cli.report.table import Table
 
 
 def write_sheet(

@@ -41,8 +41,13 @@ class Comparison:
         return self._leader is not None and self.p < LEVEL <= self.p_adjusted
 
     @property
+    def evidence(self) -> str:
+        """Such as "exact McNemar, adjusted p = 0.012"."""
+        return f"{self.test}, adjusted {_p_text(self.p_adjusted)}"
+
+    @property
     def verdict(self) -> str:
-        evidence = f"({self.test}, adjusted {_p_text(self.p_adjusted)})"
+        evidence = f"({self.evidence})"
         gap = abs(self.difference)
         points = f"{gap:.2f} points" if gap >= 0.005 else "under 0.01 points"
         if self.winner is not None:

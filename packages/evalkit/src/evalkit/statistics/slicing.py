@@ -40,11 +40,16 @@ def slices(
     one score for each seed, a slice has their mean.
     """
     seeds = seeds_of(score)
+    references, scored = list(references), dict.fromkeys(seeds[0].ids)
+    # Bugs that could not be judged still shape the groups, so that all systems have the same ones.
+    left_out = {id_ for run in seeds for id_ in run._counts.left_out}
+    everyone = [*scored, *(str(row["id"]) for row in references if str(row.get("id")) in left_out)]
     found = []
-    for name, ids in group_ids(seeds[0].ids, references, by, edges).items():
-        parts = [run.subset(ids) for run in seeds]
-        value = statistics.fmean(part.value for part in parts)
-        found.append(Slice(name, len(ids), value, interval(parts), parts[0].ids))
+    for name, members in group_ids(everyone, references, by, edges).items():
+        if ids := [id_ for id_ in members if id_ in scored]:
+            parts = [run.subset(ids) for run in seeds]
+            value = statistics.fmean(part.value for part in parts)
+            found.append(Slice(name, len(ids), value, interval(parts), parts[0].ids))
     return found
 
 

@@ -136,7 +136,4 @@ def _show(done: "Execution", out: Path, references: Path, everything: bool) -> N
     )
     print_some([f"{each}. {shown(each.message)[:120]}" for each in done.disagreements], everything)
     say(f"Wrote {out}. To score it:")
-    flags = ["--task", "bug-fixing", "--references", str(references)]
-    for k in dict.fromkeys((widest or 1, 1)):
-        flags += ["--metric", f"plausible@{k}"]
-    say_command("eval", "score", out, *flags)
+    say_command("eval", "score", out, "--task", "bug-fixing", "--references", references)

@@ -8,7 +8,8 @@ from urllib.parse import quote
 import typer
 
 from se_cli.commands.terminal import JsonFlag, print_json, print_table, progress, say, warn
-from se_cli.report.table import Table, to_csv
+from se_cli.report.formats import to_csv
+from se_cli.report.table import Table
 
 
 def fetch(

@@ -8,6 +8,7 @@ from se_cli.report.claims import (
     EASY_FOR_BASELINES,
     Challenge,
     Contest,
+    is_disputed,
     on_a_baseline,
     on_leakage,
     on_other_metrics,
@@ -25,12 +26,20 @@ def answer(results: Evaluation, comparisons: Sequence[Comparison] = ()) -> list[
     lead = f"On {examples if is_shared else 'their own judged examples'}, {on_the_lead(main)}"
     pairs = [each for each in comparisons if each.metric == main.metric]
     if len(pairs) == 1:
-        p = "p < 0.001" if pairs[0].p_adjusted < 0.001 else f"p = {pairs[0].p_adjusted:.3f}"
-        gap = "The gap" if is_shared else "On the examples that they share, the gap"
-        lead += f" {gap} is {abs(pairs[0].difference):.2f} points ({pairs[0].test}, adjusted {p})."
+        lead += f" {_on_the_gap(pairs[0], is_shared)}"
     sentences = [lead, " ".join(on_other_metrics(main, others))]
     sentences += [_on_baselines(results, main.metric), _on_leakage(results, main)]
     return list(filter(None, sentences))
+
+
+def _on_the_gap(test: Comparison, is_shared: bool) -> str:
+    if is_disputed(test):
+        return test.verdict
+    size, evidence = f"{abs(test.difference):.2f} points", f"({test.evidence})"
+    if is_shared:
+        return f"The gap is {size} {evidence}."
+    side = f" in favour of {test.a if test.difference > 0 else test.b}" * bool(test.difference)
+    return f"On the examples that they share, the gap is {size}{side} {evidence}."
 
 
 def _contest(results: Evaluation, metric: str, comparisons: Sequence[Comparison]) -> Contest:

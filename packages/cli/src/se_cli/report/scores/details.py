@@ -54,11 +54,15 @@ def score_tables(results: Evaluation, systems: Entries, baselines: Entries) -> l
 
 def cautions(results: Evaluation) -> list[str]:
     """What changes how the scores read: bugs that were not judged, samples with no answer."""
+    return [*on_judged_bugs(results), *_on_samples(results)]
+
+
+def on_judged_bugs(results: Evaluation) -> list[str]:
     judged = {
         name: min(len(own[name].runs[0].ids) for own in results.systems.values())
         for name in next(iter(results.systems.values()))
     }
-    return [*judged_notes(judged, len(results.references)), *_on_samples(results)]
+    return judged_notes(judged, len(results.references))
 
 
 def _on_samples(results: Evaluation) -> list[str]:

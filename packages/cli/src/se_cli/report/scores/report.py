@@ -8,12 +8,19 @@ from typing import Any
 from evalkit import Comparison
 from se_cli.outputs import Notify, log_note, writing_to
 from se_cli.pipeline import Evaluation
-from se_cli.report.claims import SIGNIFICANCE
+from se_cli.report.claims import significance_notes
+from se_cli.report.formats import to_csv, write_tables
 from se_cli.report.scores.answer import answer
-from se_cli.report.scores.details import cautions, comparison_table, example_table, score_tables
+from se_cli.report.scores.details import (
+    cautions,
+    comparison_table,
+    example_table,
+    on_judged_bugs,
+    score_tables,
+)
 from se_cli.report.scores.records import comparison_fields, score_entries, shared_fields
 from se_cli.report.scores.summary import slice_summaries, summary_table
-from se_cli.report.table import Table, to_csv, write_tables
+from se_cli.report.table import Table
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,11 @@ def score_report(
         fields |= {"systems": systems, "comparisons": list(map(comparison_fields, comparisons))}
         tables.append(comparison_table(results, comparisons))
         verdicts += [each.verdict for each in comparisons]
-    notes = [*[SIGNIFICANCE] * bool(comparisons or baselines), *cautions(results)]
-    summaries = [summary_table(results, notes), *slice_summaries(results)]
+    notes = [
+        *significance_notes([*(comparisons or ()), *results.against_baselines]),
+        *cautions(results),
+    ]
+    summaries = [summary_table(results, notes), *slice_summaries(results, on_judged_bugs(results))]
     return ScoreReport(results, sentences, summaries, tables, verdicts, fields)
 
 

@@ -38,7 +38,7 @@ def _standings(
             yield Standing(name, is_baseline, scores)
 
 
-def slice_summaries(results: Evaluation) -> Iterator[Table]:
+def slice_summaries(results: Evaluation, notes: Sequence[str]) -> Iterator[Table]:
     """For each field that was asked for, its groups by systems, in the main metric."""
     main = next(iter(results.systems))
     for number, by in enumerate(results.by, 1):
@@ -46,19 +46,18 @@ def slice_summaries(results: Evaluation) -> Iterator[Table]:
             {name: {part.name: part for part in each.slices(by)} for name, each in own.items()}
             for own in (results.systems[main], results.baselines[main])
         )
-        groups = list(next(iter(systems.values())).values())
+        groups = list(dict.fromkeys(name for parts in systems.values() for name in parts))
         lines = []
         for group in groups[:_MOST_GROUPS]:
             scores, trivial = (
-                {
-                    n: Score(parts[group.name].value)
-                    for n, parts in own.items()
-                    if group.name in parts
-                }
+                {n: Score(parts[group].value) for n, parts in own.items() if group in parts}
                 for own in (systems, baselines)
             )
             strongest = max(trivial.items(), key=lambda each: each[1].value, default=None)
-            heading = f"{group.name} ({counted(group.n, 'example')})"
-            lines.append(Line({by: group.name, "Examples": group.n}, heading, scores, strongest))
-        notes = left_out(len(groups), _MOST_GROUPS, "largest groups")
-        yield replace(grid_table(f"{main} by {by}", lines, notes), name=f"summary-by-{number}")
+            sizes = [parts[group].n for parts in systems.values() if group in parts]
+            fewest = f"{min(sizes):,} to " * (min(sizes) < max(sizes))  # where some are unjudged
+            size = f"{fewest}{max(sizes):,}" if fewest else max(sizes)
+            heading = f"{group} ({fewest}{counted(max(sizes), 'example')})"
+            lines.append(Line({by: group, "Examples": size}, heading, scores, strongest))
+        below = [*left_out(len(groups), _MOST_GROUPS, "largest groups"), *notes]
+        yield replace(grid_table(f"{main} by {by}", lines, below), name=f"summary-by-{number}")

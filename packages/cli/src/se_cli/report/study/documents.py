@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from se_cli.report.formats import latex_text, markdown_text, to_csv, to_latex, to_markdown
 from se_cli.report.study.records import numeric_tables
 from se_cli.report.study.sections import Report
-from se_cli.report.table import latex_text, markdown_text, to_csv, to_latex, to_markdown
 
 
 def markdown(report: Report) -> str:

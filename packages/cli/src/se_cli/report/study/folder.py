@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from se_cli.outputs import Notify, log_note, writing_to
+from se_cli.report.formats import to_csv, write_tables
 from se_cli.report.study.charts import charts
 from se_cli.report.study.documents import latex, markdown
 from se_cli.report.study.page.rendering import html
 from se_cli.report.study.records import numeric_tables
 from se_cli.report.study.sections import Report
-from se_cli.report.table import to_csv, write_tables
 
 
 def write_report(

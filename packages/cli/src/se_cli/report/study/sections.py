@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from se_cli.pipeline.cutoffs import AT_BEAM
-from se_cli.report.claims import SIGNIFICANCE
+from se_cli.report.claims import significance_notes
 from se_cli.report.study.answer.caveats import on_leakage
 from se_cli.report.study.answer.sentences import answer
 from se_cli.report.study.literature import Literature, most_used_table
@@ -27,6 +27,7 @@ from se_cli.report.study.warnings import task_warnings
 from se_cli.report.table import Table
 from se_cli.study import Outcome
 from se_cli.study.analysis.findings import findings
+from se_cli.study.bundle.earlier import is_superseded
 from se_cli.wording import capitalized, few, listed
 
 FAILED = "Failed: "
@@ -105,6 +106,11 @@ def build_report(outcome: Outcome, literature: Literature | None = None) -> Repo
             f"The checkpoints came from {listed(hubs)} in the place of the Hub, and are not known "
             "to be the published ones."
         )
+    if is_superseded(outcome):
+        notices.append(
+            "These numbers and tests are by an earlier method. `se eval verify` on the bundle "
+            "lists what this release corrects."
+        )
     notices += _failures(views)
     most_used = most_used_table(views, literature) if literature else None
     return Report(outcome, notices, list(map(_section, views)), most_used)
@@ -166,10 +172,11 @@ def _section(view: TaskView) -> Section:
 
 
 def _summary(views: Sequence[TaskView], cautions: Sequence[str]) -> Table:
-    is_tested = any(test.task == v.task for v in views for test in v.outcome.results.comparisons)
+    tasks = {view.task for view in views}
+    tests = [test for test in views[0].outcome.results.comparisons if test.task in tasks]
     trained = [r for v in views for r in v.scored_models if v.cell(r).kind == "trained"]
-    notes = [SIGNIFICANCE] * is_tested
-    if is_tested and any(row.seeds == 1 for row in trained):
+    notes = significance_notes([test.as_judged() for test in tests])
+    if tests and any(row.seeds == 1 for row in trained):
         who = "Models" if all(row.seeds == 1 for row in trained) else "Some models"
         notes.append(
             f"{who} were trained with one seed, so the tests leave out chance in training."

@@ -8,6 +8,7 @@ from se_cli.report.table import Score, Source
 from se_cli.study import Outcome
 from se_cli.study.analysis.condition_names import condition_names, typical_cells
 from se_cli.study.analysis.evidence import CellEvidence, Quote
+from se_cli.study.analysis.labelling import labelled
 from se_cli.study.analysis.results import Measure, Row, Test
 
 # The built-in studies whose question is how scores differ between groups of examples.
@@ -52,16 +53,18 @@ class TaskView:
 
     def tests(self, question: str, label: str | None = None) -> list[Test]:
         """Those of one metric, which is the main one by default."""
-        results, label = self.outcome.results, label or self.main_label
+        label = label or self.main_label
+        return [t for own, t in self.labelled_tests if (own, t.question) == (label, question)]
 
-        def is_asked(test: Test) -> bool:
-            if test.is_main or label == self.main_label:
-                return test.is_main and label == self.main_label
-            return test.metric == self.metric_of([results.rows[i] for i in test.rows], label)
+    @cached_property
+    def labelled_tests(self) -> list[tuple[str, Test]]:
+        results = self.outcome.results
+        return list(labelled(results.rows, (t for t in results.comparisons if t.task == self.task)))
 
-        own = (t for t in results.comparisons if (t.task, t.question) == (self.task, question))
-        # With one candidate, accuracy@beam and accuracy@1 are one test, recorded twice.
-        return list({test.rows: test for test in own if is_asked(test)}.values())
+    def leaves_some_out(self, test: Test) -> bool:
+        """Whether a test of the main metric is on fewer examples than one of its two scores."""
+        rows = (self.outcome.results.rows[place] for place in test.rows)
+        return any(test.n < (self.main(row).n or row.n) for row in rows)
 
     @property
     def command(self) -> str:

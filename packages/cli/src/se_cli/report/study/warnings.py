@@ -11,7 +11,7 @@ from se_cli.wording import few, listed, without_ranges
 _MOST_NAMED = 4
 _SCOPE = " This concerns only "
 _EXAMPLES = re.compile(
-    r": '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+(?: to [\d,]+)? more)?(?=\.)"
+    r"(?:\. Left out)?: '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+(?: to [\d,]+)? more)?(?=\.)"
 )
 _PART = re.compile(r"(?<![\d,])(?:[\d,]+ to )?(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
 

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from se_cli.report.survey.flow_diagram import flow_diagram
 from se_cli.report.survey.summary import Summary
 from se_cli.report.table import Table, Value, shown
+from survey.tables.tally import UNKNOWN
 
 # Without dates, a rerun writes the same bytes. A survey passes over a PDF with this creator.
 _METADATA: dict[str, Any] = {
@@ -59,7 +60,7 @@ def _figures(tables: Mapping[str, Table]) -> Iterator[tuple[str, Figure]]:
 def _top(table: Table, columns: Sequence[str], most: int) -> tuple[str, list[str], list[list[int]]]:
     """A title, and the labels and counts of the first rows that have any."""
     named = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
-    rows = [r for r in named if r[table.columns[0]] != "unknown" and any(r[c] for c in columns)]
+    rows = [r for r in named if r[table.columns[0]] != UNKNOWN and any(r[c] for c in columns)]
     title = table.title + (f": the first {most} of {len(rows)}" if len(rows) > most else "")
     labels = [
         shown(row[table.columns[0]])[:50] + " (proposed)" * bool(row.get("Proposed"))

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from se_cli.outputs import Notify, log_note, writing_to
+from se_cli.report.formats import to_csv, to_latex, to_markdown
 from se_cli.report.survey.charts import charts
 from se_cli.report.survey.page import page
 from se_cli.report.survey.paths import with_short_paths
 from se_cli.report.survey.summary import JSON, Summary
-from se_cli.report.table import to_csv, to_latex, to_markdown
 from survey import to_bibtex
 
 PAGE = "survey.html"

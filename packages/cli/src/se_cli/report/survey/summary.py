@@ -14,6 +14,7 @@ from se_cli.files import read_manifest
 from se_cli.report.table import Table
 from se_cli.wording import counted, few
 from survey import Paper, Survey, Tally, changes, tabulate
+from survey.tables.tally import UNKNOWN
 
 FORMAT = 1
 JSON = "survey.json"
@@ -69,7 +70,7 @@ class Summary:
         }
         sentences = []
         for name, what in kinds.items():
-            counts = {str(row[0]): row[1] for row in self.tables[name].rows}
+            counts = {str(row[0]): row[1] for row in self.tables[name].rows if row[0] != UNKNOWN}
             if most := max((n for n in counts.values() if isinstance(n, int)), default=0):
                 names = [each for each, count in counts.items() if count == most]
                 verb, each = ("s are", " each") if len(names) > 1 else (" is", "")

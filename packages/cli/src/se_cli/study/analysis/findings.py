@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from se_cli.study.analysis.condition_names import condition_names
 from se_cli.study.analysis.evidence import CellEvidence
+from se_cli.study.analysis.labelling import labelled
 from se_cli.study.analysis.results import Finding, Row, Test
 from se_cli.wording import listed
 
+UNLIKE_WIDTHS = "The systems gave unlike numbers of candidates, which favours those with more."
+
 _AFTER_HOLM = " (lost only to Holm's correction)"
-_UNLIKE_WIDTHS = " They gave unlike numbers of candidates, which favours those with more."
 
 
 def findings(
@@ -28,7 +30,7 @@ def findings(
             *_on_baselines(named, own),
             *_on_leaks([row for row in named if row.task == task]),
         ]
-        found += [Finding(task=task, text=text) for text in texts]
+        found += [Finding(task=task, text=text) for text in dict.fromkeys(texts)]
     return found
 
 
@@ -98,7 +100,7 @@ def _on_models(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
             "no evidence of a difference from {}",
         )
         widths = {next(iter(rows[place].measures.values())).metric for place in places}
-        caveat = _UNLIKE_WIDTHS * (len(widths) > 1)
+        caveat = f" {UNLIKE_WIDTHS}" * (len(widths) > 1)
         yield f'In "{condition}", {rows[best].model} has the highest {metric}: {clauses}.{caveat}'
 
 
@@ -110,19 +112,19 @@ def _seen_from(place: int, test: Test) -> Test:
 
 
 def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
-    own = (test for test in tests if test.question == "baselines")
-    for group in _groups(
-        own, lambda test: (rows[test.rows[0]].condition, test.rows[1], test.metric)
-    ):
+    groups: dict[tuple[str, int, str], list[Test]] = {}
+    for label, test in labelled(rows, (t for t in tests if t.question == "baselines")):
+        groups.setdefault((rows[test.rows[0]].condition, test.rows[1], label), []).append(test)
+    for (condition, place, label), group in groups.items():
         if group[0].is_main or any(test.winner == "b" for test in group):
-            condition, baseline = rows[group[0].rows[0]].condition, rows[group[0].rows[1]]
+            names = {test.metric for test in group}
             outcomes = [(rows[test.rows[0]].model, test) for test in group]
             clauses = _clauses(
                 outcomes, "it loses to {}", "it beats {}", "no evidence of a difference from {}"
             )
             yield (
-                f'In "{condition}", the strongest baseline in {group[0].metric} is '
-                f'"{baseline.model}": {clauses}.'
+                f'In "{condition}", the strongest baseline in '
+                f'{names.pop() if len(names) == 1 else label} is "{rows[place].model}": {clauses}.'
             )
 
 

@@ -78,11 +78,15 @@ class Test(Record):
         names = {field.name for field in fields(Comparison)}
         return Comparison(**{name: value for name, value in self if name in names})
 
-    def reworded(self) -> "Test":
+    def as_judged(self) -> Comparison:
+        """A rank test can lean against the difference, which only the stored winner shows."""
         comparison = self.as_comparison()
-        # A rank test can lean against the difference, which only the stored winner shows.
         if comparison.winner and not self.winner:
-            comparison = replace(comparison, direction=-1 if self.difference > 0 else 1)
+            return replace(comparison, direction=-1 if self.difference > 0 else 1)
+        return comparison
+
+    def reworded(self) -> "Test":
+        comparison = self.as_judged()
         winner = self.winner if comparison.winner else None
         return self.model_copy(update={"winner": winner, "verdict": comparison.verdict})
 

@@ -120,7 +120,7 @@ class _Scorer:
             ),
         )
         ids = [str(example["id"]) for example in scoring.references]
-        lines = {label: [as_line(score, ids) for score in own] for label, own in runs.items()}
+        lines = {label: [as_line(run, ids) for run in own.runs] for label, own in measured.items()}
         return ScoredRow(row, first, scoring.references, compared, first_outputs, lines)
 
     def _scoring(self, cells: Sequence[CellEvidence], notes: list[str]) -> Scoring:

@@ -28,9 +28,14 @@ def recorded_versions(outcome: Outcome) -> dict[str, int]:
 def is_superseded(outcome: Outcome) -> bool:
     names = {name for scores in outcome.results.scores for name in scores}
     versions = recorded_versions(outcome)
-    return outcome.evidence.method == 1 or any(
-        versions.get(_family(name)) != evalkit.metric_version(name) for name in names
-    )
+
+    def is_older(name: str) -> bool:
+        try:
+            return versions.get(_family(name)) != evalkit.metric_version(name)
+        except evalkit.EvalError:  # a plugin's metric, which a report does not need
+            return False
+
+    return outcome.evidence.method == 1 or any(map(is_older, names))
 
 
 def recorded_method(outcome: Outcome) -> Method:

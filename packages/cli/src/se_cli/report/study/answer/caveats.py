@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from se_cli.report import claims
 from se_cli.report.study.answer.phrases import setting
 from se_cli.report.study.view import TaskView
+from se_cli.study.analysis.findings import UNLIKE_WIDTHS
 from se_cli.study.analysis.results import Row
 from se_cli.wording import capitalized, few
 
@@ -16,7 +17,7 @@ _NOTABLE_POINTS = 1.0
 def caveats(view: TaskView) -> Iterator[str]:
     contests = [view.models_in(condition) for condition in view.conditions]
     if any(len({view.main(row).metric for row in models}) > 1 for models in contests):
-        yield "The systems gave unlike numbers of candidates, which favours those with more."
+        yield UNLIKE_WIDTHS
     evidence = view.outcome.evidence
     if larger := [
         r.model for r in view.scored_models if evidence.ranks_a_larger_pool(view.cell(r), r.n)

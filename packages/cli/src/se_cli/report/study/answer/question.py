@@ -57,7 +57,7 @@ def _in_full(view: TaskView, move: Move, tests: Sequence[Test]) -> str:
             names = [view.outcome.results.rows[test.rows[0]].model for test in own]
             clauses.append(
                 f"{verb} {'it' if clauses else view.main_heading} for "
-                f"{some_of(names, len(view.systems))} (by {points(t.difference for t in own)})"
+                f"{some_of(names, len(view.systems))} ({_by(view, own)})"
             )
     subject = tested_on(view, [move]) + moving(view, [move], "each")
     return f"{capitalized(subject)} significantly {listed(clauses)}."
@@ -69,9 +69,14 @@ def _in_sum(view: TaskView, changes: Mapping[Move, Sequence[Test]]) -> Iterator[
         if won := {move: tests for move, tests in won.items() if tests}:
             is_all = all(len(tests) == len(view.systems) for tests in won.values())
             whom = some_of(view.systems, len(view.systems)) if is_all else "at least one system"
-            size = points(test.difference for tests in won.values() for test in tests)
+            size = _by(view, [test for tests in won.values() for test in tests])
             subject = capitalized(tested_on(view, list(won)) + moving(view, list(won), "each"))
-            yield f"{subject} significantly {verb} {view.main_heading} for {whom} (by {size})."
+            yield f"{subject} significantly {verb} {view.main_heading} for {whom} ({size})."
+
+
+def _by(view: TaskView, tests: Sequence[Test]) -> str:
+    shared = ", on the examples that both have a score for" * any(map(view.leaves_some_out, tests))
+    return f"by {points(test.difference for test in tests)}{shared}"
 
 
 def on_slices(view: TaskView) -> Iterator[str]:

@@ -59,6 +59,9 @@ def _in_full(view: TaskView, condition: str) -> str:
     main, *others = (_contest(view, condition, label) for label in view.metrics)
     systems = [row for row in view.rows if row.condition == condition and not row.is_baseline]
     among = "of the systems that ran, " * (1 < len(main.scores) < len(systems))
+    places = set(map(view.place, systems))
+    if any(view.leaves_some_out(test) for test in view.tests("models") if test.rows[0] in places):
+        among += "out of their own judged examples, "
     lead = f"{capitalized(setting(view, condition))}, {among}{on_the_lead(main)}"
     return " ".join([lead, *on_other_metrics(main, others)])
 

@@ -12,12 +12,13 @@ import jinja2
 import evalkit
 from se_cli import __version__
 from se_cli.errors import StudyError
+from se_cli.report.formats import to_csv, to_latex
 from se_cli.report.study.charts import Chart, charts
 from se_cli.report.study.page.examples.packing import Packed, pack
 from se_cli.report.study.page.links import examples_link, way_to_bundle
 from se_cli.report.study.page.provenance import facts, without_folders
 from se_cli.report.study.sections import Report
-from se_cli.report.table import shown, to_csv, to_latex
+from se_cli.report.table import shown
 from se_cli.study.bundle.earlier import with_example_scores
 from se_cli.study.bundle.reading import INDEX, read_index
 from se_cli.study.bundle.verifying import damaged_files

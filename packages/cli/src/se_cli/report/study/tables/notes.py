@@ -55,12 +55,16 @@ def origin_notes(view: TaskView) -> Iterator[str]:
 
 
 def judged_notes(view: TaskView) -> list[str]:
-    notes: list[str] = []
+    notes: dict[str, list[str]] = {}
     for condition in view.conditions:
         rows = [row for row in view.rows if row.condition == condition and row.measures]
         judged = {row.model: min(m.n or row.n for m in row.measures.values()) for row in rows}
-        notes += claims.judged_notes(judged, rows[0].n) if rows else []
-    return list(dict.fromkeys(notes))
+        for note in claims.judged_notes(judged, rows[0].n) if rows else []:
+            notes.setdefault(note, []).append(view.condition_name(condition, short=True))
+    return [
+        note if len(own) == len(view.conditions) else f"{few(own)}: {note}"
+        for note, own in notes.items()
+    ]
 
 
 def seed_counts(view: TaskView) -> str:

@@ -13,7 +13,7 @@ from se_cli.study.analysis.results import Row
 
 def system(view: TaskView, row: Row) -> dict[str, Any]:
     """The numbers are the study's own, as its tables show them."""
-    place, results = view.place(row), view.outcome.results
+    place = view.place(row)
     measures: dict[str, dict[str, Any]] = {}
     for label, measure in row.measures.items():
         clean = measure.clean if row.leaked else measure.value
@@ -24,8 +24,8 @@ def system(view: TaskView, row: Row) -> dict[str, Any]:
             "slices": {},
             "differences": {
                 test.rows[1]: shown(test.difference)
-                for test in results.comparisons
-                if test.rows[0] == place and test.metric in (label, measure.metric)
+                for own, test in view.labelled_tests
+                if (own, test.rows[0]) == (label, place)
             },
         }
     for by, parts in row.slices.items():

@@ -18,7 +18,10 @@ function showHeading(chosen) {
     place.slice && slices[place.slice]?.name,
     place.overlap && (place.overlap === "clean" ? "not in training data" : "also in training data"),
   ].filter(Boolean);
-  const measure = [system.measures[metric].name, ...scope, against && "A minus B"].filter(Boolean).join(", ");
+  const { name } = system.measures[metric];
+  // Two systems' accuracy@beam may have unlike K.
+  const isShared = !against || against.measures[metric]?.name === name;
+  const measure = [isShared ? name : metric, ...scope, against && "A minus B"].filter(Boolean).join(", ");
   const line = (...parts) => make("span", { className: "part" }, parts, " ");
   $("heading").replaceChildren(
     ...(against ? [line(tag("A"), " ", systemName(system)), line(tag("B"), " ", systemName(against))] : [line(systemName(system))]),
