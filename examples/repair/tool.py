@@ -3,12 +3,11 @@
 Each candidate changes one operator, or one number, of the buggy function.
 """
 
+import argparse
 import json
 import re
-import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 
 CANDIDATES = 5
 FAMILIES = (["<", "<=", ">", ">="], ["==", "!="], ["+", "-", "*"], ["/", "//"], ["and", "or"])
@@ -29,8 +28,13 @@ def changes(code: str, replacements: Callable[[str], list[str]]) -> Iterator[str
 
 
 if __name__ == "__main__":
-    strategy = {"operators": other_operators, "numbers": near_numbers}[sys.argv[1]]
-    for line in Path(sys.argv[2]).read_text(encoding="utf-8").splitlines():
+    strategies = {"operators": other_operators, "numbers": near_numbers}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("strategy", choices=strategies)
+    parser.add_argument("bugs", type=argparse.FileType(encoding="utf-8"))
+    arguments = parser.parse_args()
+    strategy = strategies[arguments.strategy]
+    for line in arguments.bugs:
         bug = json.loads(line)
         candidates = islice(changes(bug["input"], strategy), CANDIDATES)
         outputs = [{"value": code} for code in candidates]

@@ -100,6 +100,20 @@ def test_papers_with_no_known_application_do_not_lead(se):
     assert ["unknown", "2"] in map(str.split, out.splitlines())
 
 
+def test_a_file_of_decisions_that_the_flag_leaves_out_is_named(se):
+    for name in ("decisions.csv", "other.csv"):
+        Path(name).write_text("paper,year\nrepair,2021")
+    left_out = se("survey", "count", "papers", "--decisions", "other.csv")
+    assert "Not applied, as no --decisions names it: decisions.csv." in left_out.err
+    assert "Not applied" not in se("survey", "count", "papers", "--decisions", "decisions.csv").err
+
+
+def test_the_command_for_close_calls_reviews_the_same_papers(se):
+    Path("my list.csv").write_text("title,abstract,year\nDoubtful,CodeBERT is a model.,2020")
+    out = se("survey", "count", "my list.csv", "--years", "2019-2021").out
+    assert "se survey review 'my list.csv' --years 2019-2021 --reviewer NAME" in out
+
+
 def test_a_rerun_says_what_is_new_or_changed(se, no_charts):
     Path("before.json").write_text(se("survey", "count", "--json").out)
     Path("papers/TSE/2023/reviews.pdf").unlink()

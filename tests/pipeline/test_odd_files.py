@@ -113,7 +113,7 @@ def test_a_win_with_more_candidates_says_so(se, tmp_path):
     answers(tmp_path / "b.jsonl", lambda id: ["x;"])
     systems = '[{ name = "a", file = "a.jsonl" }, { name = "b", file = "b.jsonl" }]'
     found = study(se, tmp_path, "vulnerability-repair", '{ references = "test.jsonl" }', systems)
-    assert "beats b (by 100.00). They gave unlike numbers" in str(found["findings"])
+    assert "beats b (by 100.00). The systems gave unlike numbers" in str(found["findings"])
 
 
 def test_a_hunk_that_was_saved_as_a_number(se, tmp_path):

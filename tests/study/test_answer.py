@@ -257,6 +257,33 @@ def test_the_label_of_left_out_examples_goes_with_them():
     assert report.sections[0].warnings == ["a: up to 2 of 20 bugs are unjudged."]
 
 
+def test_a_lead_that_only_the_correction_takes_away_is_said_to_be_that():
+    pair = frozenset("ab")
+    contest = Contest("pass@1", {"a": 50, "b": 40}, {pair: None}, lost_to_holm=[pair])
+    assert on_the_lead(contest).endswith(
+        "better than b. The gap to b would be significant without Holm's correction."
+    )
+
+
+def test_a_table_says_what_baselines_learned_from_where_systems_learned_from_more():
+    report = report_of(Condition("d", {"a": 30}, baseline=1))
+    assert not any("learn from" in note for note in report.summary.notes)
+    cells = report.outcome.evidence.cells
+    cells[0] = cells[0].model_copy(update={"train": "other"})
+    assert (
+        "Baselines always learn from the training split of the dataset that they are tested on."
+        in build_report(report.outcome).summary.notes
+    )
+
+
+@pytest.mark.parametrize("system", ["a", "chat"])
+def test_code_that_was_reduced_to_words_is_said_to_be(system):
+    data = {"d": {"origin": {"steps": [{"step": "transform", "words": True}]}, "notes": []}}
+    report = report_of(Condition("d", {system: 1}, cell={"provenance": {"data": data}}))
+    [note] = (note for note in report.summary.notes if "lower-case words" in note)
+    assert ("no fair test" in note) == (system == "chat")
+
+
 def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():
     report = report_of(Condition("d", {"a": 1, "b": 2}))
     for row, n in zip(report.outcome.results.rows, (4, 12), strict=True):

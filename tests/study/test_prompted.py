@@ -192,7 +192,7 @@ def test_a_wrong_key_fails_the_cell_with_the_next_step(se, server, monkeypatch):
         ("--prices cheap", "such as 0.15,0.60"),
         ("--embedder e", "can only search"),
         ("--retriever e", "none of the study's embedders"),
-        ("--metric accuracy@3", "Raise the samples of m"),
+        ("--metric accuracy@3", "Raise --samples for m"),
         ("--set prompting.shot=1", "unknown key 'shot'"),
     ],
 )

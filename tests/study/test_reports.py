@@ -138,3 +138,7 @@ def test_a_warning_that_systems_share_is_given_once(se, tmp_path):
         "- a and b: 1 of 1 references have syntax errors. "
         "Python does not parse without its line breaks."
     ]
+
+
+def test_quotation_marks_open_and_close_in_latex():
+    assert latex_text('"a" is 5" long') == r"{\textquotedblleft}a{\textquotedblright} is 5'' long"

@@ -137,3 +137,9 @@ def test_a_damaged_bundle_shows_no_examples(se, report_of, tmp_path, pattern, ol
 )
 def test_the_authors_folders_are_left_out(text, expected):
     assert without_folders(text) == (expected or text)
+
+
+def test_a_first_candidate_is_not_passed_off_as_the_one_that_scored(visit):
+    note = "This is only the first candidate."
+    assert note in visit("bug_fixing").locator(".sample").first.text_content()
+    assert note not in visit("summarization").locator(".sample").first.text_content()

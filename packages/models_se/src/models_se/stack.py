@@ -38,7 +38,7 @@ def require_stack() -> None:
         f"  {command}",
     ]
     if "torch" in missing:
-        lines.append("It takes about 6 GB on Linux. docs/install.md has a smaller, CPU-only way.")
+        lines.append('It takes about 6 GB on Linux. The manual\'s "Installing" has a CPU-only way.')
     raise ModelError("\n".join(lines))
 
 

@@ -1,6 +1,6 @@
 """What may be said of systems on the same examples. No sentence says more than the tests show."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit import Comparison
@@ -10,6 +10,8 @@ from se_cli.wording import counted, few, listed
 # A copy of the input always compiles, and one constant label finds every bug, so a baseline's win
 # in these says nothing unless the user chose it as the main metric.
 EASY_FOR_BASELINES = ("compile-rate", "precision", "recall")
+
+NEED_VERDICTS = "they need verdicts too, which a study with execute = true gives them"
 
 _MOST_NAMES = 3
 _MOST_OTHER_RESULTS = 2
@@ -22,6 +24,7 @@ class Contest:
     metric: str
     scores: Mapping[str, float]
     winners: Mapping[frozenset[str], str | None]  # of each pair that was tested
+    lost_to_holm: Collection[frozenset[str]] = ()  # pairs with a winner but for the correction
 
     @property
     def leaders(self) -> list[str]:
@@ -61,6 +64,13 @@ class Challenge:
     @property
     def win(self) -> str:
         return f"{self.named} significantly beats {some_of(self.behind, self.systems)}"
+
+
+def contest_of(
+    metric: str, scores: Mapping[str, float], tests: Mapping[frozenset[str], Comparison]
+) -> Contest:
+    lost = [pair for pair, test in tests.items() if test.lost_to_correction]
+    return Contest(metric, scores, {pair: test.winner for pair, test in tests.items()}, lost)
 
 
 def is_disputed(test: Comparison) -> bool:
@@ -138,7 +148,10 @@ def on_the_lead(contest: Contest) -> str:
         doubts.append(f"on shared examples the test favours {named('winning')}")
     if found["untested"]:
         doubts.append(f"{it_is} not tested against {named('untested', 'or')}")
-    return f"{text}, but {listed(doubts)}." if doubts else f"{text}."
+    text += f", but {listed(doubts)}." if doubts else "."
+    if near := [n for n in found["unclear"] if frozenset((*leaders, n)) in contest.lost_to_holm]:
+        text += f" The gap to {few(near)} would be significant without Holm's correction."
+    return text
 
 
 def on_other_metrics(main: Contest, others: Iterable[Contest]) -> list[str]:

@@ -59,6 +59,7 @@ def latex_text(value: Value) -> str:
         return rf"{{\fontencoding{{T1}}\selectfont{command}}}" if character in _T1_ONLY else command
 
     plain = normalize("NFC", shown(value)).replace("\N{NON-BREAKING HYPHEN}", "-")
+    plain = re.sub(r'(?<!\S)"([^"]*)"', r"“\1”", plain)  # LaTeX sets " as a closing mark
     text = re.sub(r"[^A-Za-z0-9 .,()]", lambda found: spelled(found[0]), plain)
     # After a row's end LaTeX would read [ or * as an option; | is a dash in the default fonts.
     return re.sub(r"^[\[*]", r"{\g<0>}", text).replace("|", r"\textbar{}")
@@ -87,6 +88,7 @@ def _latex_float(table: Table) -> str:
     environment = "table*" if width > _CHARACTERS_IN_A_COLUMN else "table"
     lines = [
         rf"\begin{{{environment}}}",
+        r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.",
         r"\centering",
         rf"\caption{{{latex_text(table.title)}}}",
         rf"\label{{tab:{table.name}}}",

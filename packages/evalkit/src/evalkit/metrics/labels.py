@@ -42,7 +42,7 @@ def _predicted(prediction: Row) -> float:
     if not 0 <= number <= 1:
         raise EvalError(
             f"Prediction {prediction['id']!r} has {value!r:.60} where 0, 1 or a probability "
-            "such as 0.75 is needed."
+            "such as 0.75 is needed." + " Write decimals with a point." * ("," in str(value))
         )
     return number
 

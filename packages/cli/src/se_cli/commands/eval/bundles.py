@@ -108,6 +108,8 @@ def verify(
             f"Verified: {counted(checked.cells, 'cell')} and "
             f"{counted(checked.comparisons, 'comparison')} follow from the bundle's predictions."
         )
+        if checked.failed:
+            say(f"Of those cells, {checked.failed:,} had failed, and gave no numbers.")
         if rerun:
             say("Running the tests again gave the same verdicts.")
         if checked.corrections:

@@ -68,7 +68,10 @@ def count(
     if as_json:
         print_json(summary.as_json())
         return
-    (printing.print_every_table if everything else printing.print_summary)(summary)
+    if everything:
+        printing.print_every_table(summary)
+    else:
+        printing.print_summary(summary, options.review_command)
     if out:
         say(f"Open {out / PAGE} to follow each count to its papers and quotations.")
     else:

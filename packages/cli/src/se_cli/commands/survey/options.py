@@ -1,6 +1,7 @@
 """The arguments that the survey's commands share."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +63,14 @@ class SurveyOptions:
     ] = False
     time_limit: TimeLimit = TIME_LIMIT
 
+    @property
+    def review_command(self) -> str:
+        """What reviews the same papers with the same labels."""
+        flags = {"--keywords": self.keywords, "--taxonomy": self.taxonomy, "--years": self.years}
+        words = [*(self.paths or ()), *["--main-track"] * self.main_track]
+        words += [word for flag, value in flags.items() if value for word in (flag, value)]
+        return shlex.join(["se", "survey", "review", *map(str, words), "--reviewer", "NAME"])
+
     def run(self, decisions: Sequence[Path] = ()) -> "Survey":
         import survey
 
@@ -82,9 +91,15 @@ class SurveyOptions:
 def given_or_found(decisions: list[Path] | None) -> list[Path]:
     from survey import find_decisions
 
-    if not decisions and (decisions := find_decisions(Path())):
-        warn(f"Applying {', '.join(map(str, decisions))}.")
-    return decisions or []
+    found = find_decisions(Path())
+    given = {path.resolve() for path in decisions or ()}
+    if others := ", ".join(str(path) for path in found if path.resolve() not in given):
+        warn(
+            f"Not applied, as no --decisions names it: {others}."
+            if given
+            else f"Applying {others}."
+        )
+    return decisions or found
 
 
 def cache() -> Path:

@@ -35,7 +35,7 @@ def print_problems(survey: Survey, *, everything: bool) -> None:
             warn(f"And {hidden} more; `se survey count --all` prints them.")
 
 
-def print_summary(summary: Summary) -> None:
+def print_summary(summary: Summary, review_command: str) -> None:
     """The answer, in one screen."""
     tables, papers = summary.tables, summary.survey.papers
     print_answer(filter(None, [summary.headline, *summary.leaders, summary.news]))
@@ -56,12 +56,12 @@ def print_summary(summary: Summary) -> None:
     _line(f"Years ({estimated} estimated)" if estimated else "Years", years)
     if doubtful := [paper for paper in papers if paper.close_calls]:
         say()
-        say(f"Close calls: {len(doubtful)}. `se survey review` takes you through them.")
+        say(f"Close calls: {len(doubtful)}. To go through them: {review_command}")
         for paper in doubtful[:_LINES_SHOWN]:
             doubt = next(iter(paper.close_calls.values()))
             say("  " + textwrap.shorten(f"{paper.id}: {doubt}", WIDTH - 2, placeholder="…"))
     if disputed := {conflict.paper for conflict in summary.survey.conflicts}:
-        say(f"Papers in conflict: {len(disputed)}. `se survey review --resolve` shows them.")
+        say(f"Papers in conflict: {len(disputed)}. To resolve them: {review_command} --resolve")
     say()
 
 

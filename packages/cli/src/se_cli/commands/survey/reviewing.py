@@ -120,7 +120,7 @@ def agreement(
         ]
         hidden = len(result.conflicts) - len(rows)
         notes = [f"And {hidden} more; --json lists them all."] if hidden else []
-        notes.append("`se survey review --resolve` takes you through them.")
+        notes.append("To resolve them, add --resolve to your `se survey review` command.")
         columns = ["Paper", "Label", "Reviewers say"]
         print_table(Table("conflicts", "Open conflicts", columns, rows, notes))
 

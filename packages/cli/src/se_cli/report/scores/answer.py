@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+import evalkit
 from evalkit import Comparison
 from se_cli.pipeline import Evaluation
 from se_cli.report.claims import (
     EASY_FOR_BASELINES,
+    NEED_VERDICTS,
     Challenge,
     Contest,
+    contest_of,
     is_disputed,
     on_a_baseline,
     on_leakage,
@@ -44,8 +47,8 @@ def _on_the_gap(test: Comparison, is_shared: bool) -> str:
 
 def _contest(results: Evaluation, metric: str, comparisons: Sequence[Comparison]) -> Contest:
     scores = {name: measured.value for name, measured in results.systems[metric].items()}
-    winners = {frozenset((c.a, c.b)): c.winner for c in comparisons if c.metric == metric}
-    return Contest(metric, scores, winners)
+    tests = {frozenset((c.a, c.b)): c for c in comparisons if c.metric == metric}
+    return contest_of(metric, scores, tests)
 
 
 def _on_baselines(results: Evaluation, main: str) -> str:
@@ -54,8 +57,9 @@ def _on_baselines(results: Evaluation, main: str) -> str:
         for metric, baselines in results.baselines.items()
         for name in sorted(baselines, key=lambda name: -baselines[name].value)
     ]
+    why = f": {NEED_VERDICTS}" * evalkit.find_metric(main).reads_verdicts
     if not challenges:
-        return "No trivial baseline was scored."
+        return f"No trivial baseline was scored{why}."
     own = [each for metric, each in challenges if metric == main and each.is_tested]
     if winner := next((each for each in own if each.behind), None):
         return on_a_baseline(winner)
@@ -63,7 +67,7 @@ def _on_baselines(results: Evaluation, main: str) -> str:
     for metric, each in challenges:
         if each.behind and metric not in EASY_FOR_BASELINES:
             return with_other_win(text, main, metric, each)
-    return text if own else f"No trivial baseline was scored in {main}."
+    return text if own else f"No trivial baseline was scored in {main}{why}."
 
 
 def _challenge(results: Evaluation, metric: str, baseline: str) -> Challenge:

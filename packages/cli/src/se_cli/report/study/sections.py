@@ -12,6 +12,7 @@ from se_cli.report.study.tables import replies
 from se_cli.report.study.tables.comparisons import comparison_table
 from se_cli.report.study.tables.costs import cost_table
 from se_cli.report.study.tables.notes import (
+    baseline_notes,
     data_notes,
     fold_notes,
     judged_notes,
@@ -144,7 +145,7 @@ def task_tables(view: TaskView, spent: Sequence[replies.Spent]) -> list[Table]:
 
 def _section(view: TaskView) -> Section:
     spent = replies.spent_in(view)
-    cautions = [*origin_notes(view), *judged_notes(view), *fold_notes(view)]
+    cautions = [*baseline_notes(view), *origin_notes(view), *judged_notes(view), *fold_notes(view)]
     if len(view.conditions) > 1 or not on_leakage(view):
         cautions += leak_notes(view)
     if view.main_heading.endswith(AT_BEAM):

@@ -1,5 +1,6 @@
 """One task of a study, as its tables, charts and sentences look at it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,6 +105,13 @@ class TaskView:
 
     def main(self, row: Row) -> Measure:
         return row.measures[self.main_label]
+
+    def counts_later_candidates(self, row: Row) -> bool:
+        metric = self.main(row).metric
+        is_of_several = metric.startswith(("pass@", "compile-rate")) or re.search(
+            r"@(?!1$)", metric
+        )
+        return bool(is_of_several) and self.cell(row).candidates > 1
 
     def metric_of(self, rows: Sequence[Row], label: str | None = None) -> str:
         """A metric's name for some rows: accuracy@5, where all gave 5 candidates."""

@@ -26,6 +26,7 @@ class Verification:
     comparisons: int
     differences: Sequence[str]
     corrections: Sequence[str] = ()  # what this release would compute otherwise; no failure
+    failed: int = 0  # the cells that have no predictions, and so no numbers
 
 
 def verify(folder: Path, progress: Progress = no_progress) -> Verification:
@@ -68,7 +69,8 @@ def verify(folder: Path, progress: Progress = no_progress) -> Verification:
     if not differences and is_superseded(stored):
         today = stored.evidence.model_copy(update={"method": METHOD})
         corrections = list(_corrections(stored.results, analyse(today, folder, progress)))
-    return Verification(len(cells), len(stored.results.comparisons), differences, corrections)
+    tests, failed = len(stored.results.comparisons), sum(bool(cell.error) for cell in cells)
+    return Verification(len(cells), tests, differences, corrections, failed)
 
 
 def damaged_files(folder: Path) -> list[str]:

@@ -51,7 +51,7 @@ def _check_all_run(study: Study, cells: Sequence[Cell]) -> None:
 
 
 def _check_candidates(cell: Cell) -> None:
-    setting = f"the samples of {cell.model}" if cell.system.kind == "chat" else "decoding.beam"
+    setting = f"--samples for {cell.model}" if cell.system.kind == "chat" else "decoding.beam"
     for metric in cell.metrics if cell.system.candidates else ():
         family, _, k = metric.partition("@")
         if cell.definition.kind == "generation" and k.isdecimal() and int(k) > cell.candidates:

@@ -31,7 +31,13 @@ def check_stack(cells: Sequence[Cell], datasets: Datasets, hardware: Mapping[str
     for cell in (cell for cell in cells if cell.system.needs_torch):
         models = {cell.model: models_se.describe(cell.model, offline=True)} if cell.trained else {}
         if need_of(cell, bind(cell, stored, models, hardware), stored.store) != "nothing":
-            models_se.require_stack()
+            try:
+                models_se.require_stack()
+            except models_se.ModelError as error:
+                if all(each.system.needs_torch for each in cells) or not cell.trained:
+                    raise
+                hint = "Or add --no-training, to leave out the models that would be trained."
+                raise models_se.ModelError(f"{error}\n{hint}") from None
 
 
 def check_needs(cells: Sequence[Cell], datasets: Datasets) -> dict[str, models_se.ModelInfo]:

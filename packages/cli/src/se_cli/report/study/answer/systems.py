@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from se_cli.report.claims import (
     EASY_FOR_BASELINES,
     Challenge,
     Contest,
+    contest_of,
     on_a_baseline,
     on_other_metrics,
     on_the_lead,
@@ -69,15 +71,13 @@ def _in_full(view: TaskView, condition: str) -> str:
 def _contest(view: TaskView, condition: str, label: str) -> Contest:
     models = view.models_in(condition)
     names = {view.place(row): row.model for row in models}
-    winners = {
-        frozenset(names[place] for place in test.rows): (
-            names[test.rows[test.winner == "b"]] if test.winner else None
-        )
-        for test in view.tests("models", label)
-        if test.rows[0] in names
-    }
+    tests = {}
+    for test in view.tests("models", label):
+        if test.rows[0] in names:
+            a, b = (names[place] for place in test.rows)
+            tests[frozenset((a, b))] = replace(test.as_judged(), a=a, b=b)
     scores = {row.model: row.measures[label].value for row in models}
-    return Contest(view.metric_of(models, label), scores, winners)
+    return contest_of(view.metric_of(models, label), scores, tests)
 
 
 def on_baselines(view: TaskView) -> str:

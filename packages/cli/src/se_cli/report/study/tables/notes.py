@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from se_cli.pipeline.cutoffs import AT_BEAM
 from se_cli.report import claims
 from se_cli.report.study.view import TaskView
-from se_cli.study.analysis.evidence import Quote
+from se_cli.study.analysis.evidence import CellEvidence, Quote
 from se_cli.tasks.registry import BUILT_IN
 from se_cli.wording import counted, few, listed
 
@@ -14,7 +14,7 @@ _OF_VERDICTS = ("pass@", "plausible@", "correct@", "compile-rate")
 
 def no_baseline(view: TaskView) -> str:
     if any(label.startswith(_OF_VERDICTS) for label in view.metrics):
-        return "No trivial baseline is shown: they need verdicts too, which execute = true gives."
+        return f"No trivial baseline is shown: {claims.NEED_VERDICTS}."
     return "No trivial baseline is shown: they need the inputs or training examples."
 
 
@@ -49,9 +49,34 @@ def origin_notes(view: TaskView) -> Iterator[str]:
         yield "The data is synthetic" + (
             ": bugs were seeded into working code." if is_built_in else "."
         )
+    if worded := dict.fromkeys(cell.test for cell in cells if _is_in_words(cell)):
+        yield (
+            f"The code of {few(list(worded))} is reduced to lower-case words, with no punctuation."
+            + " That is no fair test of a model that expects real code."
+            * any(cell.kind in ("chat", "embedding") for cell in cells)
+        )
     if applied := dict.fromkeys(c.condition for c in cells if c.settings.get("whole_functions")):
         names = listed(view.condition_name(each, short=True) for each in applied)
         yield f"Edits are applied and whole functions compared in: {names}."
+
+
+def _is_in_words(cell: CellEvidence) -> bool:
+    origin = cell.provenance.get("data", {}).get(cell.test, {}).get("origin", {})
+    return any(step.get("words") for step in origin.get("steps", ()))
+
+
+def baseline_notes(view: TaskView) -> Iterator[str]:
+    """A test set has its baselines once, whatever the systems beside them were trained on."""
+    pairs = [
+        (view.cell(row), view.cell(baseline))
+        for row in view.scored_models
+        if (baseline := view.strongest_baseline(row))
+    ]
+    if any(own.train and other.train and own.train != other.train for own, other in pairs):
+        source = few(list(dict.fromkeys(other.train or other.test for _, other in pairs)), "or")
+        if all(other.train == other.test for _, other in pairs):
+            source = "the training split of the dataset that they are tested on"
+        yield f"Baselines always learn from {source}."
 
 
 def judged_notes(view: TaskView) -> list[str]:

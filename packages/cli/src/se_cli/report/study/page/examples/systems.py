@@ -58,5 +58,7 @@ def metrics(view: TaskView) -> dict[str, dict[str, Any]]:
                 fmean(map(fmean, runs)), row.measures[label].value, abs_tol=1e-5
             )
             is_binary &= all({0, 100}.issuperset(run) for run in runs)
+        # A pooled score of texts, such as compile-rate, has no right or wrong examples.
+        is_binary &= is_mean or view.outcome.evidence.task(view.task).kind == "classification"
         found[label] = {"isMean": is_mean, "isBinary": is_binary}
     return found

@@ -39,6 +39,7 @@ function explanations({ testSet, system, metric }) {
     isMean
       ? "The score is the mean of its examples' scores."
       : `${name} is computed over all examples together, so an example has no ${name} of its own. Each shows ${instead}.`,
+    name === "compile-rate" && "It counts candidates, so a bug with none does not lower it.",
     system.seeds.length > 1 && `The list has each example's mean over ${system.seeds.length} seeds.`,
     data.mostCandidates &&
       `To stay quick, this page holds the first ${counted(data.mostCandidates, "candidate")} of each answer, and any later one that earned the score. The bundle's predictions folder has all.`,
