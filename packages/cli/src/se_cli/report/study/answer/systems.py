@@ -133,7 +133,8 @@ def _places(view: TaskView, kinds: Mapping[str, str], other: str) -> Iterator[tu
     for kind, count in counts:
         if count > 1 and is_complete and kind == counts[-1][0]:
             rest = "other " if other or len(counts) > 1 else ""
-            yield f"in {'both' if count == 2 else f'the {count}'} {rest}conditions", kind
+            each = "both" if count == 2 else f"{'the' if rest else 'all'} {count}"
+            yield f"in {each} {rest}conditions", kind
         elif count <= _MOST_NAMED:
             yield ", and ".join(setting(view, c) for c in kinds if kinds[c] == kind), kind
         else:
