@@ -88,7 +88,7 @@ def code_search(folder):
 
 
 def vulnerability_repair(folder):
-    """Edits that are compared as whole functions: beams whose fifth is right, and single ones."""
+    """Beams of edits, of which the fifth is right, that are compared as whole functions."""
 
     def edit(n, sign):
         return f"<S2SV_ModStart> {{ return {n} {sign} <S2SV_ModEnd> x ; }}"
@@ -101,9 +101,32 @@ def vulnerability_repair(folder):
         ]
         for name, solved in {"large": 9, "small": 2}.items()
     }
-    runs["greedy"] = [_row(each, edit(n, "+" if n < 4 else "*")) for n, each in enumerate(test)]
     settings = 'whole_functions = true\nmetrics = ["accuracy@beam", "accuracy@1"]'
     return _page(_run(folder, "vulnerability-repair", test, runs, settings))
+
+
+def unlike_beams(folder):
+    """With one candidate, the first system's accuracy@beam has the name of the other metric."""
+    test = [fix(n) for n in range(12)]
+    runs = {
+        "greedy": [_row(each, each["target"] if n < 4 else "no") for n, each in enumerate(test)],
+        "beam": [_row(each, "no", each["target"]) for each in test],
+    }
+    settings = 'metrics = ["accuracy@beam", "accuracy@1"]'
+    return _page(_run(folder, "bug-fixing", test, runs, settings))
+
+
+def unlike_judged_bugs(folder):
+    """One system's shortest bugs are unjudged, and groups by length are the same for both."""
+    test = [fix(n) | {"input": "x " * (n + 1)} for n in range(20)]
+
+    def judged(n, first):
+        verdict = "unjudged" if n < first else "plausible" if n % 3 else "fails"
+        return {"id": str(n), "outputs": [{"value": "y", "verdict": verdict}]}
+
+    runs = {name: [judged(n, first) for n in range(20)] for name, first in [("a", 0), ("b", 6)]}
+    settings = 'slices = ["length"]\nmetrics = ["plausible@1"]'
+    return _page(_run(folder, "bug-fixing", test, runs, settings))
 
 
 def _row(example, *values):

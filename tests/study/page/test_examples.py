@@ -49,7 +49,7 @@ def choose(page, **choices):
         page.select_option(f"[name={menu}]", label=label)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [*TASKS, "unlike_beams", "unlike_judged_bugs"])
 def test_every_score_opens_examples_that_add_up_to_it(visit, task):
     lists = visit(task).evaluate(EVERY_LIST)
     means = [each for each in lists if "is the mean" in each["about"]]

@@ -136,15 +136,18 @@ class TestSet:
         return {verdict: sorted(places) for verdict, places in sorted(found.items())}
 
     def _groups(self, files: Files, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
-        """Groups by length depend on which examples were scored."""
+        """The scored examples of each group. As in the tables, all examples shape the groups."""
         slices = self.view.outcome.evidence.slices.get(self.view.task, ()) if ids else ()
+        references, scored = self._forms[files].references, set(ids)
+        everyone = [str(row["id"]) for row in references]
         return {
             slice_key(by, name): {
                 "name": shown(f"{slice_title(by)}: {name}"),
-                "places": [self._places[id] for id in members],
+                "places": [self._places[id] for id in members if id in scored],
             }
             for by in slices
-            for name, members in group_ids(ids, self._forms[files].references, by).items()
+            for name, members in group_ids(everyone, references, by).items()
+            if not scored.isdisjoint(members)
         }
 
 
