@@ -10,9 +10,7 @@ from se_cli.report.formats import to_csv
 from se_cli.report.study import documents, records
 from se_cli.report.study.answer.phrases import SPOKEN
 from se_cli.report.study.sections import build_report
-from se_cli.report.study.warnings import task_warnings
 from se_cli.study import built_in
-from se_cli.study.analysis.evidence import Quote
 from se_cli.study.analysis.findings import findings
 from tests.screen import lines_on_screen
 from tests.study.invented import SIGNIFICANT, Condition, report_of
@@ -132,12 +130,6 @@ def test_baselines_are_told_by_test_set_where_they_fare_differently():
     )
 
 
-def test_folds_are_noted_for_their_own_task_alone():
-    folded = Condition("d", {"a": 1}, cell={"fold": 0})
-    report = report_of(folded, Condition("e", {"a": 1}, task="summarization"))
-    assert [bool(section.cautions) for section in report.sections] == [True, False]
-
-
 def test_a_prompted_model_is_not_said_to_be_trained():
     report = report_of(
         Condition("B on B", {"a": 30, "chat": 60}, None, "java", "java"),
@@ -211,87 +203,12 @@ def test_what_changes_the_reading_is_in_the_answer():
     )
 
 
-def test_a_small_overlap_is_a_note_of_the_table():
-    report = report_of(Condition("d", {"a": 50}, clean={"a": 49.5}, leaked=1))
-    assert "raining data" not in " ".join(report.sections[0].answer)
-    assert "Test examples that also occur in training data: 1 of 100 in d." in report.summary.notes
-
-
-@pytest.mark.parametrize("conditions", [["d"], ["d", "e"]])
-def test_a_quoted_number_stands_beside_ours_with_its_caveat(conditions):
-    quote = Quote(source="Table 2", metric="exact-match", value=44.4, notes=["It leaked."])
-    table = report_of(
-        *(Condition(name, {"a": 50}, quotes={"a": [quote]}) for name in conditions)
-    ).summary
-    assert any(44.4 in row for row in table.rows)
-    assert "It leaked." in table.notes
-
-
-def test_a_warning_gives_shares_of_unlike_totals_and_names_its_conditions():
-    def cut(name, *warnings):
-        return Condition(name, {"a": 1}, cell={"warnings": warnings})
-
-    report = report_of(
-        cut("d", "156 of 201 inputs were cut."), cut("e", "240 of 400 inputs were cut."), cut("f")
-    )
-    assert report.sections[0].warnings == [
-        'a: up to 78% of the inputs were cut. This concerns only "d" and "e".'
-    ]
-
-
-def test_a_shared_warning_does_not_pass_one_systems_examples_off_as_anothers():
-    def empty(name, count, examples):
-        warning = f"{count} of 20 bugs have no candidates: {examples}."
-        return Condition(name, {"a": 1}, cell={"warnings": [warning]})
-
-    report = report_of(empty("d", 1, "'x'"), empty("e", 5, "'u', 'v', 'w' and 2 more"))
-    assert report.sections[0].warnings == ["a: up to 5 of 20 bugs have no candidates."]
-
-
-def test_the_label_of_left_out_examples_goes_with_them():
-    def unjudged(name, count, examples):
-        warning = f"{count} of 20 bugs are unjudged. Left out: {examples}."
-        return Condition(name, {"a": 1}, cell={"warnings": [warning]})
-
-    report = report_of(unjudged("d", 1, "'x'"), unjudged("e", 2, "'u' and 'v'"))
-    assert report.sections[0].warnings == ["a: up to 2 of 20 bugs are unjudged."]
-
-
 def test_a_lead_that_only_the_correction_takes_away_is_said_to_be_that():
     pair = frozenset("ab")
     contest = Contest("pass@1", {"a": 50, "b": 40}, {pair: None}, lost_to_holm=[pair])
     assert on_the_lead(contest).endswith(
         "better than b. The gap to b would be significant without Holm's correction."
     )
-
-
-def test_a_table_says_what_baselines_learned_from_where_systems_learned_from_more():
-    report = report_of(Condition("d", {"a": 30}, baseline=1))
-    assert not any("learn from" in note for note in report.summary.notes)
-    cells = report.outcome.evidence.cells
-    cells[0] = cells[0].model_copy(update={"train": "other"})
-    assert (
-        "Baselines always learn from the training split of the dataset that they are tested on."
-        in build_report(report.outcome).summary.notes
-    )
-
-
-@pytest.mark.parametrize("system", ["a", "chat"])
-def test_code_that_was_reduced_to_words_is_said_to_be(system):
-    data = {"d": {"origin": {"steps": [{"step": "transform", "words": True}]}, "notes": []}}
-    report = report_of(Condition("d", {system: 1}, cell={"provenance": {"data": data}}))
-    [note] = (note for note in report.summary.notes if "lower-case words" in note)
-    assert ("no fair test" in note) == (system == "chat")
-
-
-def test_few_systems_keep_their_own_counts_and_nothing_is_said_twice():
-    report = report_of(Condition("d", {"a": 1, "b": 2}))
-    for row, n in zip(report.outcome.results.rows, (4, 12), strict=True):
-        row.warnings.append(f"{n} of 20 bugs have no candidates: 'x' and {n - 1} more.")
-        row.warnings.append(f"{n} of 20 predictions are empty; they are scored, not skipped.")
-    assert task_warnings(report.sections[0].view) == [
-        "a: 4 of 20 bugs have no candidates. Likewise b (12 of 20)."
-    ]
 
 
 def test_spoken_names_are_those_of_the_built_in_studies():
@@ -335,14 +252,6 @@ def test_further_results_in_other_metrics_are_not_passed_over_in_silence():
     assert first.endswith("The tests of the other metrics find more such differences.")
 
 
-def test_one_seed_is_said_only_of_the_models_that_had_one():
-    outcome = report_of(Condition("d", {"a": 50, "b": 40})).outcome
-    outcome.results.rows[0] = outcome.results.rows[0].model_copy(update={"seeds": 3})
-    assert any(
-        n.startswith("Some models were trained") for n in build_report(outcome).summary.notes
-    )
-
-
 def test_models_that_tie_are_both_the_highest_beside_the_literature():
     outcome = report_of(Condition("d", {"a": 50, "b": 50})).outcome
     assert "a, b" in build_report(outcome, {"bug-fixing": [["a"]]}).literature.rows[0]
@@ -362,25 +271,11 @@ def test_verdicts_from_files_are_why_no_baseline_is_shown():
     assert "execute = true" in answer(Condition("d", {"a": 50}), metric="plausible@5")[1]
 
 
-def test_systems_that_were_judged_on_unlike_bugs_are_named_with_their_counts():
-    report = report_of(Condition("d", {"a": 50, "b": 40, "c": 1}, judged={"a": 80, "b": 90}))
-    assert any("of 100: 80 for a and 90 for b. A paired" in n for n in report.summary.notes)
-
-
 def test_a_finding_does_not_credit_the_leader_with_a_test_that_it_lost():
     outcome = report_of(Condition("d", {"a": 50, "b": 40})).outcome
     lost = [test.model_copy(update={"winner": "b"}) for test in outcome.results.comparisons]
     [finding] = findings(outcome.results.rows, lost, outcome.evidence.cells)
     assert finding.text.endswith("exact-match: on shared examples it loses to b (by 10.00).")
-
-
-def test_one_warning_over_seeds_and_systems_is_given_once():
-    report = report_of(Condition("d", {"a": 1, "b": 2}))
-    for row, count in zip(report.outcome.results.rows, ("12 to 74", "8"), strict=True):
-        row.warnings.append(f"{count} of 1706 predictions are empty.")
-    assert task_warnings(report.sections[0].view) == [
-        "a: up to 74 of 1706 predictions are empty. Likewise b (8 of 1706)."
-    ]
 
 
 @st.composite

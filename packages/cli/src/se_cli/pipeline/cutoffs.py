@@ -16,6 +16,12 @@ def metric_at(metric: str, candidates: int) -> str:
     return metric.replace(AT_BEAM, f"@{candidates}")
 
 
+def shared_name(names: Iterable[str], otherwise: str) -> str:
+    """What several systems' accuracy@beam is called: accuracy@5 only if all gave 5 candidates."""
+    distinct = set(names)
+    return distinct.pop() if len(distinct) == 1 else otherwise
+
+
 def stored_candidates(runs: Iterable[Sequence[Row]]) -> int | None:
     """The largest K that all these predictions can answer, or None if any K will do."""
     rows = (row for run in runs for row in run if row.get("outputs") and not row.get("complete"))

@@ -66,9 +66,8 @@ class Challenge:
         return f"{self.named} significantly beats {some_of(self.behind, self.systems)}"
 
 
-def contest_of(
-    metric: str, scores: Mapping[str, float], tests: Mapping[frozenset[str], Comparison]
-) -> Contest:
+def contest_of(metric: str, scores: Mapping[str, float], compared: Iterable[Comparison]) -> Contest:
+    tests = {frozenset((test.a, test.b)): test for test in compared}
     lost = [pair for pair, test in tests.items() if test.lost_to_correction]
     return Contest(metric, scores, {pair: test.winner for pair, test in tests.items()}, lost)
 

@@ -92,14 +92,14 @@ def given_or_found(decisions: list[Path] | None) -> list[Path]:
     from survey import find_decisions
 
     found = find_decisions(Path())
-    given = {path.resolve() for path in decisions or ()}
-    if others := ", ".join(str(path) for path in found if path.resolve() not in given):
-        warn(
-            f"Not applied, as no --decisions names it: {others}."
-            if given
-            else f"Applying {others}."
-        )
-    return decisions or found
+    if not decisions:
+        if found:
+            warn(f"Applying {', '.join(map(str, found))}.")
+        return found
+    given = {path.resolve() for path in decisions}
+    if others := [str(path) for path in found if path.resolve() not in given]:
+        warn(f"Not applied, as no --decisions names it: {', '.join(others)}.")
+    return decisions
 
 
 def cache() -> Path:

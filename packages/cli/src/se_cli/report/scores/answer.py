@@ -47,8 +47,7 @@ def _on_the_gap(test: Comparison, is_shared: bool) -> str:
 
 def _contest(results: Evaluation, metric: str, comparisons: Sequence[Comparison]) -> Contest:
     scores = {name: measured.value for name, measured in results.systems[metric].items()}
-    tests = {frozenset((c.a, c.b)): c for c in comparisons if c.metric == metric}
-    return contest_of(metric, scores, tests)
+    return contest_of(metric, scores, (c for c in comparisons if c.metric == metric))
 
 
 def _on_baselines(results: Evaluation, main: str) -> str:

@@ -1,10 +1,10 @@
 """One task of a study, as its tables, charts and sentences look at it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from se_cli.pipeline.cutoffs import shared_name
 from se_cli.report.table import Score, Source
 from se_cli.study import Outcome
 from se_cli.study.analysis.condition_names import condition_names, typical_cells
@@ -88,8 +88,9 @@ class TaskView:
         """The heading of each metric, main first: accuracy@beam is named by K if K is one value."""
         headings: dict[str, str] = {}
         for label in self.cell(self.rows[0]).metrics:
-            names = {row.measures[label].metric for row in self.rows if row.measures}
-            heading = names.pop() if len(names) == 1 else label
+            heading = shared_name(
+                (r.measures[label].metric for r in self.rows if r.measures), label
+            )
             if heading not in headings.values():
                 headings[label] = heading
         return headings
@@ -107,17 +108,14 @@ class TaskView:
         return row.measures[self.main_label]
 
     def counts_later_candidates(self, row: Row) -> bool:
-        metric = self.main(row).metric
-        is_of_several = metric.startswith(("pass@", "compile-rate")) or re.search(
-            r"@(?!1$)", metric
-        )
-        return bool(is_of_several) and self.cell(row).candidates > 1
+        family, _, k = self.main(row).metric.partition("@")
+        is_of_several = family in ("pass", "compile-rate") or k not in ("", "1")
+        return is_of_several and self.cell(row).candidates > 1
 
     def metric_of(self, rows: Sequence[Row], label: str | None = None) -> str:
         """A metric's name for some rows: accuracy@5, where all gave 5 candidates."""
         label = label or self.main_label
-        names = {row.measures[label].metric for row in rows}
-        return names.pop() if len(names) == 1 else self.metrics[label]
+        return shared_name((row.measures[label].metric for row in rows), self.metrics[label])
 
     def place(self, row: Row) -> int:
         """A row's place among the rows of the whole study."""

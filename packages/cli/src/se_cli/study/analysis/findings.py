@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
+from se_cli.pipeline.cutoffs import shared_name
 from se_cli.study.analysis.condition_names import condition_names
 from se_cli.study.analysis.evidence import CellEvidence
 from se_cli.study.analysis.labelling import labelled
@@ -117,14 +118,14 @@ def _on_baselines(rows: Sequence[Row], tests: Sequence[Test]) -> Iterator[str]:
         groups.setdefault((rows[test.rows[0]].condition, test.rows[1], label), []).append(test)
     for (condition, place, label), group in groups.items():
         if group[0].is_main or any(test.winner == "b" for test in group):
-            names = {test.metric for test in group}
+            metric = shared_name((test.metric for test in group), label)
             outcomes = [(rows[test.rows[0]].model, test) for test in group]
             clauses = _clauses(
                 outcomes, "it loses to {}", "it beats {}", "no evidence of a difference from {}"
             )
             yield (
-                f'In "{condition}", the strongest baseline in '
-                f'{names.pop() if len(names) == 1 else label} is "{rows[place].model}": {clauses}.'
+                f'In "{condition}", the strongest baseline in {metric} is '
+                f'"{rows[place].model}": {clauses}.'
             )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from se_cli.pipeline.cutoffs import shared_name
 from se_cli.study.analysis.results import Row, Test
 
 
@@ -17,7 +18,7 @@ def labelled(rows: Sequence[Row], tests: Iterable[Test]) -> Iterator[tuple[str, 
         # The baseline that a system is tested against can change with the metric.
         sides = test.rows[0] if test.question == "baselines" else test.rows
         for number, label in enumerate(a):
-            name = a[label].metric if a[label].metric == b[label].metric else label
+            name = shared_name((a[label].metric, b[label].metric), label)
             key = (test.question, sides, label)
             if name == test.metric and test.is_main == (number == 0) and key not in taken:
                 taken.add(key)

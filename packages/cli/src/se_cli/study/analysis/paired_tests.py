@@ -9,6 +9,7 @@ import evalkit
 from evalkit import Comparison
 from se_cli.errors import StudyError
 from se_cli.pipeline.comparing import Testing, shared_ids, wilcoxon_p
+from se_cli.pipeline.cutoffs import shared_name
 from se_cli.pipeline.scoring import Method
 from se_cli.study.analysis.evidence import Evidence
 from se_cli.study.analysis.results import Test
@@ -116,8 +117,8 @@ def _test(
     with_wilcoxon: bool,
 ) -> Test:
     a, b = (rows[i].scores[metric] for i in pair)
-    names = {rows[i].row.measures[metric].metric for i in pair}
-    comparison = replace(comparison, metric=names.pop() if len(names) == 1 else metric)
+    name = shared_name((rows[i].row.measures[metric].metric for i in pair), metric)
+    comparison = replace(comparison, metric=name)
     sides: dict[str | None, Literal["a", "b"]] = {comparison.a: "a", comparison.b: "b"}
     return Test(
         task=rows[pair[0]].row.task,

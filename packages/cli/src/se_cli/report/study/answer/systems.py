@@ -71,11 +71,11 @@ def _in_full(view: TaskView, condition: str) -> str:
 def _contest(view: TaskView, condition: str, label: str) -> Contest:
     models = view.models_in(condition)
     names = {view.place(row): row.model for row in models}
-    tests = {}
-    for test in view.tests("models", label):
-        if test.rows[0] in names:
-            a, b = (names[place] for place in test.rows)
-            tests[frozenset((a, b))] = replace(test.as_judged(), a=a, b=b)
+    tests = [
+        replace(test.as_judged(), a=names[test.rows[0]], b=names[test.rows[1]])
+        for test in view.tests("models", label)
+        if test.rows[0] in names
+    ]
     scores = {row.model: row.measures[label].value for row in models}
     return contest_of(view.metric_of(models, label), scores, tests)
 
