@@ -1,6 +1,5 @@
 """Small parts of sentences."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 
@@ -23,14 +22,6 @@ def counted(number: int, noun: str) -> str:
 def capitalized(text: str) -> str:
     """Unlike `str.capitalize`, this leaves the names in a text alone."""
     return text[:1].upper() + text[1:]
-
-
-def without_ranges(warning: str) -> str:
-    """A warning on several runs spans their counts, and "1 to 6 of 20" reads as a riddle."""
-    warning = re.sub(
-        r"(?:\. Left out)?: '[^']*'(?:, '[^']*')* and [\d,]+ to [\d,]+ more", "", warning
-    )
-    return re.sub(r"(?<![\w.,@])[\d,.]+ to (?=[\d,.]+%? of )", "up to ", warning)
 
 
 def left_out(total: int, most: int, what: str) -> list[str]:

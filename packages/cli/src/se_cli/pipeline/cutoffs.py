@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import evalkit
 from evalkit.verdicts import UNJUDGED, VERDICTS
 from se_cli.tasks import Task
 
@@ -14,6 +15,14 @@ AT_BEAM = "@beam"
 def metric_at(metric: str, candidates: int) -> str:
     """A metric such as accuracy@beam takes its K from the system's number of candidates."""
     return metric.replace(AT_BEAM, f"@{candidates}")
+
+
+def reads_verdicts(metric: str) -> bool:
+    """Whether a metric, of any K, needs the candidates' tests to have been run."""
+    try:
+        return evalkit.find_metric(metric_at(metric, 1)).reads_verdicts
+    except evalkit.EvalError:  # a bundle is reported even without the plugin that scored it
+        return False
 
 
 def shared_name(names: Iterable[str], otherwise: str) -> str:

@@ -8,6 +8,9 @@ from se_cli.wording import listed
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _NUMBERS = re.compile(rf"(?<![\w@.]){_NUMBER}(?: to {_NUMBER})?(?!\w)")
 _QUOTED = re.compile(r"(?<!\w)'[^']*'")
+_EXAMPLES = re.compile(
+    r"(?:\. Left out)?: '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+( to [\d,]+)? more)?(?=\.)"
+)
 
 
 def merged(warnings: Iterable[str]) -> list[str]:
@@ -27,6 +30,16 @@ def attributed(warnings: Iterable[tuple[str, str]]) -> list[str]:
         f"{listed(dict.fromkeys(name for name, _ in own))}: {_with_ranges([w for _, w in own])}"
         for own in alike.values()
     ]
+
+
+def without_examples(warning: str) -> str:
+    return _EXAMPLES.sub("", warning)
+
+
+def without_ranges(warning: str) -> str:
+    """A warning on several runs spans their counts, and "1 to 6 of 20" reads as a riddle."""
+    warning = _EXAMPLES.sub(lambda found: "" if found[1] else found[0], warning)
+    return re.sub(r"(?<![\w.,@])[\d,.]+ to (?=[\d,.]+%? of )", "up to ", warning)
 
 
 def _pattern(warning: str) -> str:

@@ -11,7 +11,7 @@ from typer import Option
 from se_cli.commands.eval.file_options import COLUMN_FLAGS, LAYOUTS, FileOptions
 from se_cli.commands.terminal import AllFlag, JsonFlag, progress, warn
 from se_cli.errors import StudyError
-from se_cli.wording import without_ranges
+from se_cli.pipeline.warnings import without_ranges
 
 if TYPE_CHECKING:
     from se_cli.pipeline import Evaluation

@@ -4,15 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from se_cli.pipeline.warnings import attributed
+from se_cli.pipeline.warnings import attributed, without_examples, without_ranges
 from se_cli.report.study.view import TaskView
-from se_cli.wording import few, listed, without_ranges
+from se_cli.wording import few, listed
 
 _MOST_NAMED = 4
 _SCOPE = " This concerns only "
-_EXAMPLES = re.compile(
-    r"(?:\. Left out)?: '[^']*'(?:(?:,| and) '[^']*')*(?: and [\d,]+(?: to [\d,]+)? more)?(?=\.)"
-)
 _PART = re.compile(r"(?<![\d,])(?:[\d,]+ to )?(\d[\d,]*) of (?:the )?([1-9][\d,]*) (?!to \d)")
 
 
@@ -77,7 +74,7 @@ def _repeats(name: str, warning: str, warnings: Sequence[tuple[str, str]]) -> bo
 
 def _one_by_one(warnings: Sequence[tuple[str, str]]) -> list[str]:
     """Each of a few systems with its own count, where the counts are all that differs."""
-    texts = {name: _EXAMPLES.sub("", warning) for name, warning in warnings}
+    texts = {name: without_examples(warning) for name, warning in warnings}
     counts = {
         name: found[0].strip() for name, text in texts.items() if (found := _PART.search(text))
     }
@@ -100,11 +97,11 @@ def _mergeable(warning: str, alike: Collection[str]) -> str:
     """A range out of a range tells nothing, and one system's examples are not another's."""
     if len({found[2] for each in alike if (found := _PART.search(each))}) > 1:
         warning = _PART.sub(_share, warning, count=1)
-    return _EXAMPLES.sub("", warning) if len(alike) > 1 else warning
+    return without_examples(warning) if len(alike) > 1 else warning
 
 
 def _kind(warning: str) -> str:
-    return re.sub(r"'[^']*'|[\d,.]*\d(?: to [\d,.]*\d)?", "", _EXAMPLES.sub("", warning))
+    return re.sub(r"'[^']*'|[\d,.]*\d(?: to [\d,.]*\d)?", "", without_examples(warning))
 
 
 def _share(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import evalkit
 from models_se import DecodeSettings, ModelSpec, TrainSettings
-from se_cli.pipeline.cutoffs import metric_at
+from se_cli.pipeline.cutoffs import reads_verdicts
 from se_cli.pipeline.systems.system import System
 from se_cli.study.definition.recipes import Data
 from se_cli.study.definition.schema import Condition, WantedDevice
@@ -54,7 +54,7 @@ class Cell:
 
     @property
     def needs_verdicts(self) -> bool:
-        return any(evalkit.find_metric(metric_at(name, 1)).reads_verdicts for name in self.metrics)
+        return any(map(reads_verdicts, self.metrics))
 
     @property
     def task(self) -> str:

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from se_cli.pipeline.cutoffs import AT_BEAM
+from se_cli.pipeline.cutoffs import AT_BEAM, reads_verdicts
 from se_cli.report import claims
 from se_cli.report.study.view import TaskView
 from se_cli.study.analysis.evidence import CellEvidence, Quote
 from se_cli.tasks.registry import BUILT_IN
 from se_cli.wording import counted, few, listed
 
-_OF_VERDICTS = ("pass@", "plausible@", "correct@", "compile-rate")
-
 
 def no_baseline(view: TaskView) -> str:
-    if any(label.startswith(_OF_VERDICTS) for label in view.metrics):
+    if any(map(reads_verdicts, view.metrics)):
         return f"No trivial baseline is shown: {claims.NEED_VERDICTS}."
     return "No trivial baseline is shown: they need the inputs or training examples."
 
