@@ -195,6 +195,16 @@ def test_what_needs_a_model_stops_before_any_work(command, light, server, se):
     assert not [*Path().glob("out*"), *Path("store").glob("*/*/")]
 
 
+@pytest.mark.parametrize(
+    ("flags", "is_offered"),
+    [("--chat-model any --endpoint {}", True), ("", False), ("--chat-model ./chat", False)],
+)
+def test_leaving_out_training_is_offered_only_where_it_helps(flags, is_offered, light, server, se):
+    study = f"eval performance {FIXES} {flags.format(server.endpoint)}".split()
+    assert ("add --no-training" in se(*study).err) == is_offered
+    assert (se(*study, "--no-training").status == 0) == is_offered
+
+
 def test_the_library_raises_its_own_error(light):
     examples = [{"id": "1", "input": "a", "target": "b"}]
     spec, settings = models_se.ModelSpec("tiny-decoder"), models_se.TrainSettings()

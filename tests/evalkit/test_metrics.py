@@ -127,6 +127,8 @@ def test_classification():
     for value in ("maybe", 2, math.nan):
         with pytest.raises(EvalError, match="Prediction '0'"):
             one("f1", value, 1)
+    with pytest.raises(EvalError, match="Write decimals with a point"):
+        one("f1", "0,75", 1)
     with pytest.raises(EvalError, match="use exact-match"):
         one("accuracy", 1, "return x ;")
 

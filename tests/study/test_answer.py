@@ -267,8 +267,16 @@ def test_conditions_of_one_system_each_are_not_counted_as_contests():
     assert found[0] == "No two systems have a score in the same condition, so none were compared."
 
 
-def test_verdicts_from_files_are_why_no_baseline_is_shown():
-    assert "execute = true" in answer(Condition("d", {"a": 50}), metric="plausible@5")[1]
+@pytest.mark.parametrize(
+    ("metric", "reason"),
+    [
+        ("plausible@5", "execute = true"),
+        ("plausible@beam", "execute = true"),
+        ("of-an-absent-plugin@5", "inputs or training examples"),
+    ],
+)
+def test_the_metric_tells_why_no_baseline_is_shown(metric, reason):
+    assert reason in answer(Condition("d", {"a": 50}), metric=metric)[1]
 
 
 def test_a_finding_does_not_credit_the_leader_with_a_test_that_it_lost():

@@ -102,7 +102,9 @@ def test_a_failed_cell_is_a_hole_and_the_rerun_does_only_that(
     assert holed.status == 1
     assert ["tiny-decoder", "failed"] in [line.split()[:2] for line in holed.out.splitlines()]
     assert "fell off the bus" in holed.out
-    assert se("eval", "verify", tmp_path / "out").status == 0
+    verified = se("eval", "verify", tmp_path / "out")
+    assert verified.status == 0
+    assert "Of those cells, 1 had failed" in verified.out
     assert rerun(study_file) == unbroken
     assert trained == ["tiny-decoder", "tiny-encoder-decoder", "tiny-decoder"]
 

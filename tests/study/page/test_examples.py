@@ -150,6 +150,14 @@ def test_verdicts_test_output_and_the_whole_reply(visit):
     expect(large).to_contain_text("expected 3\nbut was 1")
 
 
+def test_the_compile_rate_says_that_it_counts_candidates(visit):
+    about = visit("bug_fixing", "row=0&metric=compile-rate").locator("#about")
+    expect(about).to_contain_text("It counts candidates")
+    about = visit("bug_fixing", "row=0&metric=pass@1").locator("#about")
+    expect(about).to_contain_text("the mean of its examples")
+    expect(about).not_to_contain_text("It counts candidates")
+
+
 def test_classification_shows_labels_and_the_counts_behind_f1(visit):
     page = visit("bug_detection", "row=0&metric=f1&open=2")
     expect(page.locator("#number")).to_have_text("66.67")
